@@ -1,0 +1,1 @@
+"""Everything that touches files, networks, databases or the terminal."""

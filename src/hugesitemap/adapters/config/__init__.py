@@ -1,0 +1,1 @@
+"""Layered configuration, and the models that check it."""

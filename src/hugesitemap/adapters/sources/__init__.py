@@ -1,0 +1,1 @@
+"""Sources of entries other than a plain directory walk."""

@@ -1,0 +1,1 @@
+"""Use cases, orchestrated over ports."""

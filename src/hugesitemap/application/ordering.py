@@ -1,0 +1,85 @@
+"""Making entries flow sorted by URL, once each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
+from operator import eq
+
+from ..domain.batch import Batch
+from ..domain.lastmod import seconds_of
+from ..domain.tally import Tally
+from .ports import LineSorter, Workspace
+
+
+def in_order(batches: Iterable[Batch], workspace: Workspace) -> Iterator[Batch]:
+    """Sort entries that come in any order, on disk."""
+    sorter = workspace.new_sorter()
+    for batch in batches:
+        sorter.add(batch.lines())
+    yield from sorted_batches(sorter, workspace.tally)
+
+
+def sorted_batches(sorter: LineSorter, tally: Tally) -> Iterator[Batch]:
+    """Read back a sorter that was fed `Batch.lines()`."""
+    last = Batch()
+    for lines in sorter.sorted_chunks():
+        # The last entry waits, because its duplicates may open the next chunk.
+        batch = _without_duplicates(Batch.from_lines(last.lines() + lines), tally)
+        last = batch[-1:]
+        if len(batch) > 1:
+            yield batch[:-1]
+    if last:
+        yield last
+
+
+def merge(streams: Sequence[Iterator[Batch]], tally: Tally) -> Iterator[Batch]:
+    heads = [(head, stream) for stream in streams if (head := _next_filled(stream))]
+    while len(heads) > 1:
+        beyond = min(head.locs[-1] for head, _ in heads) + "\0"
+        cuts = [(*head.split_before(beyond), stream) for head, stream in heads]
+        due = [part for part, _, _ in cuts if part]
+        if len(due) > 1:
+            due = [_without_duplicates(Batch.from_lines(sorted(line for part in due for line in part.lines())), tally)]
+        yield due[0]
+        heads = [(head, stream) for _, rest, stream in cuts if (head := rest or _next_filled(stream))]
+    for head, stream in heads:
+        yield head
+        yield from filter(None, stream)
+
+
+def overlay(explicit: Batch, batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Add sorted explicit entries. Where a source has the same URL, it fills only what they leave blank."""
+    for batch in batches:
+        if not explicit or explicit.locs[0] > batch.locs[-1]:
+            yield batch
+            continue
+        due, explicit = explicit.split_before(batch.locs[-1] + "\0")
+        rows = dict(zip(batch.locs, zip(*batch.columns, strict=True), strict=True))
+        for row in zip(*due.columns, strict=True):
+            loc, lastmod, changefreq, priority, extensions = row
+            found = rows.get(loc, row)
+            rows[loc] = (loc, lastmod or found[1], changefreq or found[2], priority or found[3], extensions or found[4])
+        yield Batch.from_lines(sorted(map("\t".join, rows.values())))
+    if explicit:
+        yield explicit
+
+
+def _next_filled(stream: Iterator[Batch]) -> Batch:
+    return next(filter(None, stream), Batch())
+
+
+def _without_duplicates(batch: Batch, tally: Tally) -> Batch:
+    """Of equal URLs the newest stays. Ties go by the sorted text, so the order of rows cannot matter."""
+    locs = batch.locs
+    if not any(map(eq, locs, islice(locs, 1, None))):
+        return batch
+    keep = [True] * len(locs)
+    for loc, group in groupby(range(len(locs)), locs.__getitem__):
+        rivals = list(group)
+        if len(rivals) > 1:
+            rivals.sort(key=lambda index: seconds_of(batch.lastmods[index]))
+            for index in rivals[:-1]:
+                keep[index] = False
+            tally.skip_all("duplicate", [loc], len(rivals) - 1)
+    return batch.where(keep)

@@ -1,0 +1,58 @@
+"""What one run did."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from ..domain.tally import Tally
+
+
+@dataclass(frozen=True)
+class FileSummary:
+    path: Path
+    kind: Literal["urls", "news", "delta", "index"]
+    section: str
+    url_count: int
+    """For an index, its children."""
+    xml_bytes: int
+    """Before gzip."""
+    written: bool
+    """By this run; on a dry run, whether a real one would."""
+
+
+@dataclass(frozen=True)
+class NotifyOutcome:
+    sent_urls: int = 0
+    pending_urls: int = 0
+    try_again: bool = False
+    """Something is still queued because sending failed."""
+    failed: bool = False
+    """Something was rejected for good, or could be neither sent nor stored."""
+    messages: tuple[str, ...] = ()
+    """Whole sentences for the summary, with no secrets."""
+
+
+@dataclass(frozen=True)
+class GenerateResult:
+    url_count: int
+    paths_written: tuple[Path, ...] = ()
+    """The whole published set, children first. Empty on a dry run."""
+    was_split: bool = False
+    _: KW_ONLY
+    status: Literal["published", "unchanged", "dry-run"] = "published"
+    files: tuple[FileSummary, ...] = ()
+    sitemap_url: str = ""
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    change_examples: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
+    """The first few URLs that were `added`, `changed` and `removed`."""
+    tally: Tally = field(default_factory=Tally)
+    notification: NotifyOutcome | None = None
+    seconds: float = 0.0
+
+    @property
+    def skipped(self) -> dict[str, int]:
+        return self.tally.skipped

@@ -1,0 +1,1 @@
+"""The rules of sitemaps: pure, with no I/O."""
