@@ -1,0 +1,73 @@
+"""The bytes of a sitemap, unpacked if they are gzip, in chunks and under a cap."""
+
+from __future__ import annotations
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from ...domain.limits import MAX_BYTES, MAX_ENTRIES
+from ...domain.validation.raw import RefusedFileError
+
+_CHUNK_BYTES = 1 << 18
+_GZIP_MAGIC = b"\x1f\x8b"
+_MOST_UNPACKED_BYTES = 2 * MAX_BYTES
+_MOST_UNPACKED_ENTRIES = 10 * MAX_ENTRIES
+
+MOST_ENTRY_BYTES = 4 << 20
+"""An entry is held whole. This leaves room for 1,000 images with the longest URLs."""
+
+
+class SitemapBytes:
+    """Only gzip is capped: a plain file costs no more than its size."""
+
+    def __init__(self, stream: BinaryIO, name: str) -> None:
+        self.name = name
+        self.size = 0
+        """Bytes read so far, after unpacking."""
+        self._stream: Any = stream
+        self.head = self._read(len(_GZIP_MAGIC))
+        self.compressed = self.head == _GZIP_MAGIC
+        if self.compressed:
+            rewound: Any = _Rewound(self.head, stream)
+            self._stream, self.head, self.size = gzip.GzipFile(fileobj=rewound, mode="rb"), b"", 0
+        self.head += self._read(_CHUNK_BYTES)
+
+    def chunks(self) -> Iterator[bytes]:
+        chunk = self.head
+        while chunk:
+            yield chunk
+            chunk = self._read(_CHUNK_BYTES)
+            if self.compressed and self.size > _MOST_UNPACKED_BYTES:
+                raise self.refusal("oversized", f"it unpacks to more than {_MOST_UNPACKED_BYTES:,} bytes")
+
+    def admit(self, entries_so_far: int) -> None:
+        if self.compressed and entries_so_far > _MOST_UNPACKED_ENTRIES:
+            raise self.refusal("oversized", f"it unpacks to more than {_MOST_UNPACKED_ENTRIES:,} entries")
+
+    def refusal(self, code: str, cause: str, line: int = 0) -> RefusedFileError:
+        return RefusedFileError(self.name, code, cause, line)
+
+    def _read(self, size: int) -> bytes:
+        try:
+            chunk = self._stream.read(size)
+        except EOFError:
+            raise self.refusal("gzip-damaged", "the gzip data is cut short") from None
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise self.refusal("gzip-damaged", f"the gzip data is damaged ({error})") from None
+        except OSError as error:
+            raise self.refusal("unreadable", error.strerror or str(error)) from error
+        self.size += len(chunk)
+        return chunk
+
+
+class _Rewound:
+    """A stream with its first bytes put back, since a pipe cannot seek."""
+
+    def __init__(self, taken: bytes, rest: BinaryIO) -> None:
+        self._taken, self._rest = taken, rest
+
+    def read(self, size: int) -> bytes:
+        taken, self._taken = self._taken[:size], self._taken[size:]
+        return taken + self._rest.read(size - len(taken))

@@ -1,0 +1,80 @@
+"""Every finding that a validation can make. Users' scripts rely on the codes, so none is ever renamed."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from ..limits import CHANGEFREQS, MAX_BYTES, MAX_ENTRIES, MAX_URL_LENGTH, SITEMAP_NAMESPACE
+
+
+class Rule(NamedTuple):
+    severity: Literal["error", "warning"]
+    title: str
+    remedy: str
+
+
+def _error(title: str, remedy: str) -> Rule:
+    return Rule("error", title, remedy)
+
+
+def _warning(title: str, remedy: str) -> Rule:
+    return Rule("warning", title, remedy)
+
+
+CODES = {
+    "unreadable": _error("The file cannot be read", "Check the path or address, and who may read it."),
+    "not-a-sitemap": _error("The file is no sitemap", "Give a urlset, a sitemap index or a list of URLs."),
+    "html-page": _error(
+        "An HTML page stands in for the sitemap", "Check the address, and that no error or login page answers there."
+    ),
+    "empty-file": _error("The file lists nothing", "List at least one URL, or stop publishing the file."),
+    "xml-malformed": _error(
+        "The XML is not well-formed", "Write the file again with an XML library, and check that all of it was copied."
+    ),
+    "xml-entities": _error("The XML declares entities", "Remove the DOCTYPE: a sitemap needs none."),
+    "gzip-damaged": _error("The gzip data is damaged", "Compress the file again, and check that all of it was copied."),
+    "oversized": _error("The file is too big to read safely", "Split it into files within the protocol's limits."),
+    "encoding": _error("The file is not UTF-8", "Save it as UTF-8."),
+    "namespace": _error("The namespace is wrong", f'Put xmlns="{SITEMAP_NAMESPACE}" on the root element.'),
+    "element-unknown": _error(
+        "Content that the protocol does not know", "Correct its spelling, or move it into a namespace of its own."
+    ),
+    "element-repeated": _error("An element occurs twice in one entry", "Keep one of them."),
+    "element-empty": _error("An element is empty", "Give it a value, or leave it out."),
+    "element-order": _warning(
+        "Elements are out of order", "Write loc, lastmod, changefreq, priority, then extensions, as the schema asks."
+    ),
+    "too-many-entries": _error(f"More than {MAX_ENTRIES:,} entries", "Split the file, and list the parts in an index."),
+    "too-many-bytes": _error(
+        f"More than {MAX_BYTES:,} bytes before gzip", "Split the file, and list the parts in an index."
+    ),
+    "loc-missing": _error("An entry has no URL", "Give every entry a loc."),
+    "loc-invalid": _error(
+        "Not an absolute http(s) URL", "Write the whole address, from https:// on, with no password."
+    ),
+    "loc-length": _error("A URL is too long or too short", f"Keep URLs between 12 and {MAX_URL_LENGTH:,} characters."),
+    "loc-unescaped": _error("A URL holds characters that need escaping", "Percent-encode them: a space is %20."),
+    "loc-not-ascii": _warning(
+        "A URL is not ASCII", "Percent-encode the path as UTF-8, and write the host as punycode."
+    ),
+    "loc-fragment": _warning("A URL has a fragment", "Drop the # and what follows: search engines ignore it."),
+    "loc-out-of-scope": _warning(
+        "A URL is outside the sitemap's site or folder",
+        "Move the sitemap to the root of that site, or submit it in Search Console, which lifts this rule.",
+    ),
+    "loc-duplicate": _error("A URL is listed more than once", "List each URL once in the whole set."),
+    "lastmod-invalid": _error("A date is not a W3C date", "Write 2026-03-04, or 2026-03-04T05:06:07+01:00."),
+    "lastmod-partial": _warning(
+        "A date lacks its day or its seconds", "Write them too: the official schema refuses the short forms."
+    ),
+    "lastmod-no-zone": _error("A time has no zone", "End it with Z or an offset such as +01:00."),
+    "lastmod-future": _warning("A date is in the future", "Give the time of the last change, and check the clock."),
+    "lastmod-identical": _warning(
+        "All dates are the same", "Date each page's last change, not the run, or leave lastmod out."
+    ),
+    "changefreq-invalid": _error("Unknown changefreq", f"Use one of {', '.join(CHANGEFREQS)}."),
+    "priority-invalid": _error("A priority is not between 0.0 and 1.0", "Write a decimal number such as 0.5."),
+    "index-nested": _error("An index lists an index", "List the sitemaps themselves, or submit each index by itself."),
+    "index-loop": _error("An index leads back to itself", "Remove that entry."),
+    "child-missing": _error("A listed sitemap cannot be read", "Publish the file, or remove the line that names it."),
+}
