@@ -1,0 +1,1 @@
+"""Talking to web servers. Importing this package does not import aiohttp."""

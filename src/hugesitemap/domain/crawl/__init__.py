@@ -1,0 +1,1 @@
+"""Crawl policy: what is fetched, how fast, and what is listed."""

@@ -1,0 +1,75 @@
+"""What a web server answered, or why it did not."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from datetime import timezone
+from email.utils import parsedate_to_datetime
+
+from ..errors import SourceError
+from ..urls import spell
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+
+
+class FetchError(SourceError):
+    """No whole answer came. The message is a bare cause, such as "no answer within 30 s", with no URL or secret."""
+
+
+class ProxyError(FetchError):
+    """The proxy failed, which says nothing about the site behind it."""
+
+
+@dataclass(slots=True)
+class Response:
+    url: str
+    """The one that answered, after any redirects that were followed."""
+    status: int
+    headers: dict[str, str]
+    """Names are in lower case, and the values of a repeated header are on a line each."""
+    body: bytes = b""
+    truncated: bool = False
+    """The body went on past the cap."""
+
+    @property
+    def media_type(self) -> str:
+        return self.headers.get("content-type", "").partition(";")[0].partition("\n")[0].strip().lower()
+
+    @property
+    def is_html(self) -> bool:
+        return self.media_type in _HTML_TYPES
+
+    @property
+    def charset(self) -> str | None:
+        found = _CHARSET.search(self.headers.get("content-type", ""))
+        return found[1] if found else None
+
+    @property
+    def is_redirect(self) -> bool:
+        return self.status in _REDIRECTS
+
+    @property
+    def location(self) -> str | None:
+        """Spelled. None unless this is a redirect to a web address."""
+        target = self.headers.get("location") if self.is_redirect else None
+        return spell(target.partition("\n")[0], self.url) if target else None
+
+    def retry_after(self, now: float) -> float | None:
+        """Seconds to wait. A date is measured against the server's own clock, if it gave it."""
+        text = self.headers.get("retry-after", "").strip()
+        if text.isascii() and text.isdigit():
+            return float(text)
+        until = http_seconds(text)
+        return None if until is None else max(0.0, until - (http_seconds(self.headers.get("date", "")) or now))
+
+
+def http_seconds(text: str) -> int | None:
+    """An HTTP date as seconds since the epoch."""
+    try:
+        moment = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return int((moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)).timestamp())
