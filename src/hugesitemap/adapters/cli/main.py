@@ -1,0 +1,121 @@
+"""The entry point: global options, the table of commands, and what becomes of an error."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import rich_click as click
+
+from ...domain.secrets import mask
+from ..about import NAME
+from .exits import Signalled, signal_specs, status_of
+from .options import parse_overrides, profile_option
+from .terminal import say
+
+COMMANDS = (
+    "generate",
+    "crawl",
+    "validate",
+    "urls",
+    "explain",
+    "notify",
+    "config",
+    "config-deploy",
+    "config-generate-examples",
+    "completion",
+    "info",
+    "logdemo",
+    "fail",
+)
+_OTHER_SPELLINGS = {"deploy-config": "config-deploy"}
+_INTERRUPTED = 130
+_CLOSED_PIPE = 141
+
+
+class _Commands(click.RichGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> click.Command | None:
+        name = _OTHER_SPELLINGS.get(cmd_name, cmd_name)
+        if name not in COMMANDS:
+            return None
+        command = import_module(f"{__package__}.commands.{name.replace('-', '_')}").command
+        command.name = name
+        return command
+
+    def invoke(self, ctx: Any) -> int:
+        """Run a command with signal handlers and logging in place. `--help` and `--version` end before this."""
+        from lib_cli_exit_tools import handle_cli_exception, install_signal_handlers
+
+        from .invocation import Invocation
+
+        specs = signal_specs()
+        ctx.call_on_close(install_signal_handlers(specs))
+        invocation = ctx.obj = Invocation(**ctx.params)
+        ctx.call_on_close(invocation.logs.close)
+        try:
+            status = super().invoke(ctx)
+            sys.stdout.flush()
+        except Signalled as signal:
+            return handle_cli_exception(signal, signal_specs=specs)
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:
+            invocation.report_error(error)
+            return status_of(error)
+        return status or 0
+
+
+@click.group(NAME, cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--config", "config_file", metavar="FILE", type=click.Path(), help="Read only this configuration file.")
+@click.option(
+    "--env-file",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False),
+    help="Read this .env file, and seek no other.",
+)
+@profile_option
+@click.option(
+    "--set",
+    "overrides",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=parse_overrides,
+    help="Override a setting, as in sitemap.gzip=true. Repeatable.",
+)
+@click.option("--traceback/--no-traceback", help="Show where an error arose.")
+@click.option("-q", "--quiet", is_flag=True, help="Print nothing on success, for cron.")
+@click.version_option(package_name=NAME, message="%(prog)s version %(version)s")
+@click.pass_context
+def cli(ctx: click.Context, **_: object) -> None:
+    """Sitemaps for very large sites, from directories, databases, lists and crawls.
+
+    Example: hugesitemap generate /srv/www --base-url https://example.com/
+    """
+    if ctx.invoked_subcommand is None:
+        click.echo(ctx.get_help())
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        # On Windows, click would expand a pattern such as --ignore "*.txt" into file names.
+        return cli.main(arguments, NAME, standalone_mode=False, windows_expand_args=False)
+    except click.ClickException as error:
+        error.message = mask(error.message)
+        error.show()
+        return error.exit_code
+    except click.Abort:
+        say("Aborted.", err=True)
+        return _INTERRUPTED
+    except SystemExit as end:
+        # Both click and rich answer a closed pipe with exit status 1.
+        if isinstance(end.__context__, BrokenPipeError):
+            return _CLOSED_PIPE
+        raise

@@ -1,0 +1,49 @@
+"""Options that select and override the configuration."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import rich_click as click
+
+
+def _check_profile(_context: object, _option: object, name: str | None) -> str | None:
+    if name is not None:
+        from lib_layered_config import validate_profile_name
+
+        try:
+            validate_profile_name(name)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+    return name
+
+
+profile_option = click.option(
+    "--profile", metavar="NAME", callback=_check_profile, help="Use the configuration files of this profile."
+)
+
+
+def parse_overrides(_context: object, _option: object, assignments: tuple[str, ...]) -> dict[str, Any]:
+    values = dict(map(_assignment, assignments))
+    tree: dict[str, Any] = {}
+    for key, value in values.items():
+        table = tree
+        for depth, name in enumerate(key[:-1], 1):
+            if key[:depth] in values:
+                raise click.BadParameter(f"both {'.'.join(key[:depth])} and {'.'.join(key)} are set. Keep one.")
+            table = table.setdefault(name, {})
+        table[key[-1]] = value
+    return tree
+
+
+def _assignment(text: str) -> tuple[tuple[str, ...], object]:
+    import json
+
+    dotted, equals, value = text.partition("=")
+    key = tuple(dotted.strip().split("."))
+    if not equals or len(key) < 2 or not all(key):
+        raise click.BadParameter(f"write SECTION.KEY=VALUE, such as sitemap.gzip=true, in place of {dotted!r}.")
+    try:
+        return key, json.loads(value)
+    except ValueError:
+        return key, value

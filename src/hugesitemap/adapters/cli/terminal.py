@@ -1,0 +1,48 @@
+"""Text for the terminal, and the options that several commands share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import rich_click as click
+
+from ...domain.errors import SitemapError
+from ...domain.secrets import mask
+
+
+def printable(text: str) -> str:
+    """File names and crawled text may hold escape codes and newlines, which a terminal would obey."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
+
+
+def presentable(text: str) -> str:
+    return printable(mask(text))
+
+
+def describe(error: BaseException) -> str:
+    """Our own errors are whole sentences. Any other needs its class to be understood."""
+    return mask(str(error) if isinstance(error, SitemapError) else f"{type(error).__name__}: {error}")
+
+
+def say(line: str, *, err: bool = False) -> None:
+    click.echo(presentable(line), err=err)
+
+
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["human", "json"], case_sensitive=False),
+    default="human",
+    help="Print for people or for programs.",
+)
+report_option = click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    help="Also write a self-contained HTML report.",
+)
+site_option = click.option(
+    "--site", "selection", default="all", metavar="A,B|all", help="The configured sites to use. Default: all."
+)

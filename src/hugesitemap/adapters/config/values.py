@@ -1,0 +1,89 @@
+"""The types of single settings. The checks are the domain's, so files and the Python API agree."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
+
+from ...domain.errors import ConfigurationError
+from ...domain.settings import check_changefreq, check_fraction, check_gzip_level, check_max_urls, zone_named
+from ...domain.urls import folder_url, spell
+
+
+def checked(check: Callable[[Any, str], object]) -> AfterValidator:
+    """Call `check` with the value and its key. Pydantic records where a `ValueError` arose, and no other error."""
+
+    def validate(value: object, info: ValidationInfo) -> object:
+        try:
+            check(value, info.field_name or "")
+        except ConfigurationError as error:
+            raise ValueError(str(error)) from None
+        return value
+
+    return AfterValidator(validate)
+
+
+def _check_text(value: str, key: str) -> None:
+    if not value.strip() or "\0" in value:
+        raise ConfigurationError(f"{key} is empty or holds a NUL. Give a value.")
+
+
+def _check_regex(value: str, key: str) -> None:
+    try:
+        re.compile(value)
+    except re.error as error:
+        raise ConfigurationError(f"{key} is {value!r}, which is no regular expression: {error}.") from None
+
+
+def _check_web_url(value: str, key: str) -> None:
+    if not value.strip().lower().startswith(("http://", "https://")) or spell(value) is None:
+        raise ConfigurationError(f"{key} is {value!r}. Give an http:// or https:// address with no password.")
+
+
+def _check_loc(value: str, key: str) -> None:
+    if not value.startswith("/"):
+        _check_web_url(value, key)
+
+
+def _check_file_name(value: str, key: str) -> None:
+    if os.path.basename(value) in ("", ".", ".."):
+        raise ConfigurationError(f"{key} is {value!r}, which names no file. End it with one, such as sitemap.xml.")
+
+
+def _no_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("give a number, not true or false.")
+    return value
+
+
+def _false_is_none(value: object) -> object:
+    return None if value is False or (isinstance(value, str) and value.lower() == "false") else value
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_lower)
+_Number = BeforeValidator(_no_boolean)
+
+Text = Annotated[str, checked(_check_text)]
+PathText = Annotated[Text, AfterValidator(lambda path: os.path.expanduser(path))]
+OutputPath = Annotated[PathText, checked(_check_file_name)]
+Regex = Annotated[str, checked(_check_regex)]
+FolderUrl = Annotated[str, checked(folder_url)]
+WebUrl = Annotated[str, checked(_check_web_url)]
+Loc = Annotated[str, checked(_check_loc)]
+Fraction = Annotated[float, _Number, checked(check_fraction)]
+FractionOrFalse = Annotated[Fraction | None, BeforeValidator(_false_is_none)]
+Changefreq = Annotated[str, AnyCase, checked(lambda value, _: check_changefreq(value))]
+MaxUrls = Annotated[int, _Number, checked(lambda value, _: check_max_urls(value))]
+GzipLevel = Annotated[int, _Number, checked(lambda value, _: check_gzip_level(value))]
+Zone = Annotated[str, checked(lambda value, _: zone_named(value))]
+Count = Annotated[int, Field(ge=1), _Number]
+Depth = Annotated[int, Field(ge=0), _Number]
+Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), _Number]
