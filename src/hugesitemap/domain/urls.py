@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import re
 import string
+from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
+from .bulk import joined, lines_at, lines_matching
 from .errors import ConfigurationError
 
 _UNRESERVED = string.ascii_letters + string.digits + "-._~"
@@ -16,12 +18,70 @@ _BYTE_SPELLINGS = [chr(byte) if byte in _PATH_BYTES else f"%{byte:02X}" for byte
 _ESCAPE_OR_ILLEGAL = re.compile(rf"%[0-9A-Fa-f]{{2}}|[^{re.escape(_PATH_CHARACTERS)}?]")
 _WEB_URL = re.compile(r"(https?://[^/@]+)(/[^#]*)")
 
+# What is surely spelled already. An apostrophe stays in a path but not in a query, so it goes to the parser.
+_PLAIN_CHARACTERS = _PATH_CHARACTERS.replace("'", "") + "?%"
+_PLAIN_PATH = re.compile(rf"/[{re.escape(_PLAIN_CHARACTERS.replace('%', ''))}]*")
+_ODD_BYTES_TO_NUL = bytes(byte if chr(byte) in _PLAIN_CHARACTERS + "\n" else 0 for byte in range(256))
+_NUL = re.compile(rb"\0[^\n]*")
+_ODD_ESCAPE = re.compile(r"%(?![0189A-F][0-9A-F]|2[0-9A-CF]|3[A-F]|[46]0|5[B-E]|7[B-DF])")
+_DOT_SEGMENT = re.compile(r"\.(?<=/\.)\.?[/?\n]")
+_ORIGIN = re.compile(r"\n(?:https?://[^/\n]*/)?")
+
 
 def spell(url: str, base: str | None = None) -> str | None:
     """Spell text that already is a URL, or a reference relative to `base`, and drop its fragment.
 
     None when it is no http(s) URL, or holds credentials, which a sitemap would publish.
     """
+    origin, path = "", url
+    if url.startswith(("https://", "http://")):
+        cut = url.find("/", 8)
+        origin, path = url[: cut + 1], url[cut:]
+    elif base and not url.startswith("//"):
+        origin = base[: base.find("/", 8) + 1]
+    if _PLAIN_PATH.fullmatch(path) and "/." not in path and _is_spelled_origin(origin):
+        return origin + path[1:]
+    return spell_by_parser(url, base)
+
+
+def spell_all(urls: list[str], base: str | None = None) -> list[str]:
+    """As `spell` on each, with "" for None, at a fraction of the cost. `base` is a `folder_url`."""
+    text, urls_as_lines = joined(urls)
+    if base and "\n/" in text:
+        text = text.replace("\n//", "\n\0").replace("\n/", "\n" + base[: base.index("/", 8) + 1])
+        urls_as_lines = text[1:-1].split("\n")
+    spelled = urls_as_lines.copy()
+    for index in _odd_lines(text, len(urls)):
+        spelled[index] = spell(urls[index], base) or ""
+    return spelled
+
+
+def _odd_lines(text: str, count: int) -> set[int]:
+    """Each check is one pass in C over all the lines."""
+    marked = text.encode(errors="surrogatepass").translate(_ODD_BYTES_TO_NUL)
+    odd = set(lines_at(marked, (found.start() for found in _NUL.finditer(marked)))) if 0 in marked else set[int]()
+    if "%" in text:
+        odd.update(lines_matching(_ODD_ESCAPE, text))
+    odd.update(lines_matching(_DOT_SEGMENT, text))
+    first = text[: text.find("/", 9) + 1]
+    if not (_is_spelled_origin(first[1:]) and text.count(first) == count):
+        origins: list[str] = _ORIGIN.findall(text)[:count]
+        doubtful = {origin for origin in set(origins) if not _is_spelled_origin(origin[1:])}
+        odd.update(index for index, origin in enumerate(origins) if origin in doubtful)
+    return odd
+
+
+def _is_spelled_origin(origin: str) -> bool:
+    return len(origin) < 300 and _parses_as_itself(origin)
+
+
+@lru_cache(maxsize=1024)
+def _parses_as_itself(origin: str) -> bool:
+    return origin.count("/") == 3 and "?" not in origin and spell_by_parser(origin) == origin
+
+
+def spell_by_parser(url: str, base: str | None = None) -> str | None:
+    """What `spell` means. The other ways are short cuts to the same result."""
     import ada_url
 
     try:

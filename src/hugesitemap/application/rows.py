@@ -1,0 +1,157 @@
+"""Rows from any source on their way into the pipeline: normalised, sorted on disk, once each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from ..domain.batch import Batch, default_priority_text
+from ..domain.columns import find_columns
+from ..domain.date_column import UNSETTLED, OrderEvidence
+from ..domain.errors import ConfigurationError, SitemapError, SourceError
+from ..domain.limits import CHANGEFREQS
+from ..domain.records import no_url_column, rows_of, table_rows
+from ..domain.rows import Normalised, RowRules, Rows, normalise
+from ..domain.settings import zone_named
+from ..domain.tally import Tally
+from ..domain.urls import folder_url
+from .ordering import sorted_batches
+from .ports import LineSorter, Workspace
+
+if TYPE_CHECKING:
+    from ..domain.model import SitemapEntry
+
+CHUNK_ROWS = 5_000
+
+_EXPLICIT_REMEDIES = {
+    "invalid_url": "Give loc as an http(s) address with no password, or as a path under base_url.",
+    "invalid_lastmod": "Give lastmod as a date such as 2026-03-04, or a time such as 2026-03-04T05:06:07Z.",
+    "invalid_priority": "Give priority as a number from 0.0 to 1.0.",
+    "invalid_changefreq": f"Give changefreq as one of {', '.join(CHANGEFREQS)}.",
+}
+
+
+def row_rules(workspace: Workspace, date_format: str | None = None) -> RowRules:
+    request = workspace.request
+    base = folder_url(request.base_url, "base_url")
+    return RowRules(base, zone_named(request.timezone), workspace.now, date_format, tuple(request.allowed_hosts))
+
+
+def sorted_rows(parts: Iterable[Normalised], workspace: Workspace) -> Iterator[Batch]:
+    sorter, evidence = workspace.new_sorter(), OrderEvidence()
+    for part in parts:
+        sorter.add(part.batch.lines())
+        workspace.tally.add_skips(part.tally)
+        evidence.add(part.evidence)
+    evidence.check()
+    if evidence.unsettled:
+        sorter = _SettlingDates(sorter, evidence, workspace.tally)
+    yield from sorted_batches(sorter, workspace.tally)
+
+
+def explicit_batch(entries: Sequence[SitemapEntry], workspace: Workspace) -> Batch:
+    """These are settings, so a bad value is refused where a row's would be counted."""
+    explicit = Batch()
+    if not entries:
+        return explicit
+    part = normalise(rows_of(entries, "explicit URL", range(1, len(entries) + 1)), row_rules(workspace))
+    for reason, remedy in _EXPLICIT_REMEDIES.items():
+        if reason in part.tally.skipped:
+            raise ConfigurationError(f"{part.tally.examples[reason][0]} is not valid. {remedy}")
+    if len(part.batch) < len(entries):
+        raise ConfigurationError(f"an explicit URL is empty. {_EXPLICIT_REMEDIES['invalid_url']}")
+    default = default_priority_text(workspace.request.default_priority)
+    part.batch.priorities = [own or default for own in part.batch.priorities]
+    for batch in sorted_rows([part], workspace):
+        explicit.extend(batch)
+    return explicit
+
+
+class IterableSource:
+    """URLs, mappings, entries or model objects, or a DB-API cursor whose query has been executed."""
+
+    def __init__(self, iterable: Iterable[object]) -> None:
+        if isinstance(iterable, str | bytes | Mapping) or not any(
+            hasattr(iterable, method) for method in ("__iter__", "fetchmany")
+        ):
+            raise ConfigurationError(
+                "a source must be an iterable of rows. Put single URLs and mappings in a list: sources=[[url, ...]]."
+            )
+        self._iterable: Any = iterable
+
+    def batches(self, workspace: Workspace) -> Iterator[Batch]:
+        rules = row_rules(workspace)
+        return sorted_rows((normalise(rows, rules) for rows in self._rows(workspace.tally)), workspace)
+
+    def _rows(self, tally: Tally) -> Iterator[Rows]:
+        source = self._iterable
+        try:
+            if hasattr(source, "fetchmany"):
+                yield from cursor_rows(source, "the cursor", tally)
+                return
+            # Iterating a Django queryset directly would keep every row in its cache.
+            is_queryset = hasattr(source, "iterator") and hasattr(source, "query")
+            records = source.iterator(chunk_size=CHUNK_ROWS) if is_queryset else iter(source)
+            for first, chunk in _numbered(lambda: list(islice(records, CHUNK_ROWS))):
+                yield rows_of(chunk, "item", range(first, first + len(chunk)))
+        except SitemapError:
+            raise
+        except Exception as error:
+            raise SourceError(
+                f"a source stopped with {type(error).__name__}: {error}. The published sitemap was left as it is."
+            ) from error
+
+
+def cursor_rows(cursor: Any, name: str, tally: Tally) -> Iterator[Rows]:
+    positions: dict[str, int] = {}
+    for first, chunk in _numbered(lambda: cursor.fetchmany(CHUNK_ROWS)):
+        if isinstance(chunk[0], Mapping) or not hasattr(cursor, "description"):
+            yield rows_of(chunk, f"{name}, row", range(first, first + len(chunk)))
+            continue
+        # A server-side cursor may describe its columns only once it has fetched.
+        positions = positions or _cursor_columns([column[0] for column in cursor.description], name, tally)
+        yield table_rows(chunk, positions, f"{name}, row", first)
+
+
+def _cursor_columns(names: list[str], source: str, tally: Tally) -> dict[str, int]:
+    positions = find_columns(names)
+    if "loc" not in positions:
+        if len(names) > 1 or positions:
+            raise no_url_column(source, names)
+        return {"loc": 0}
+    unused = [name for position, name in enumerate(names) if position not in positions.values()]
+    if unused and "lastmod" not in positions:
+        tally.warnings.append(
+            f"{source} has no lastmod column, and does not use {', '.join(unused)}. Name a date with AS lastmod."
+        )
+    return positions
+
+
+def _numbered(fetch: Callable[[], Sequence[Any]]) -> Iterator[tuple[int, Sequence[Any]]]:
+    first = 1
+    while chunk := fetch():
+        yield first, chunk
+        first += len(chunk)
+
+
+@dataclass
+class _SettlingDates:
+    """Picks each open date's reading on the way out of the sort, before duplicates are compared by date."""
+
+    sorter: LineSorter
+    evidence: OrderEvidence
+    tally: Tally
+
+    def add(self, lines: list[str]) -> None:
+        self.sorter.add(lines)
+
+    def sorted_chunks(self) -> Iterator[list[str]]:
+        for lines in self.sorter.sorted_chunks():
+            batch = Batch.from_lines(lines)
+            batch.lastmods = [
+                self.evidence.settled(lastmod, loc, self.tally) if lastmod.startswith(UNSETTLED) else lastmod
+                for loc, lastmod in zip(batch.locs, batch.lastmods, strict=True)
+            ]
+            yield batch.lines()

@@ -1,0 +1,126 @@
+"""A whole column of `lastmod` values: the usual spellings in bulk, and the order of day and month."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timezone, tzinfo
+
+from .bulk import joined, lines_matching
+from .dates import EitherOrder, read_date
+from .errors import SourceError
+from .lastmod import plausible_seconds, seconds_of, utc_text
+from .tally import Tally
+
+UNSETTLED = "?"
+"""Opens a lastmod that holds both readings of a date, until the whole column has been seen."""
+
+_NOT_FINISHED = (
+    r"\n(?!\Z|(?:(?:19(?:7[1-9]|[89][0-9])|20[0-9][0-9])-"
+    r"(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
+    r"(?:T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:Z|[-+](?:0[1-9]|1[0-3]):[0-5][0-9]))?)?\n)"
+)
+
+
+@dataclass
+class OrderEvidence:
+    """A value, with its place, of each kind that the column holds."""
+
+    day_first: str = ""
+    month_first: str = ""
+    doubtful: str = ""
+    unsettled: bool = False
+
+    def add(self, other: OrderEvidence) -> None:
+        self.day_first = self.day_first or other.day_first
+        self.month_first = self.month_first or other.month_first
+        self.doubtful = self.doubtful or other.doubtful
+        self.unsettled |= other.unsettled
+
+    def check(self) -> None:
+        remedy = 'Set date_format under [[site.list]] to "%d/%m/%Y", "%m/%d/%Y" or the like, or give ISO dates.'
+        if self.day_first and self.month_first:
+            raise SourceError(f"{self.day_first} has the day first, but {self.month_first} has the month. {remedy}")
+        if self.doubtful and not (self.day_first or self.month_first):
+            raise SourceError(
+                f"{self.doubtful} may have the day or the month first, and no other date settles it. {remedy}"
+            )
+
+    def settled(self, lastmod: str, loc: str, tally: Tally) -> str:
+        reading = lastmod.split(UNSETTLED)[2 if self.month_first else 1]
+        if not reading:
+            tally.skip("implausible_lastmod", loc)
+        return reading
+
+
+@dataclass
+class DateColumn:
+    zone: tzinfo
+    date_format: str | None
+    now: int
+    evidence: OrderEvidence
+    describe: Callable[[int, object], str]
+    tally: Tally
+
+    def lastmods(self, values: Sequence[object], texts: list[str]) -> list[str]:
+        """`texts` are the values as text, "" for those that are absent."""
+        if self.date_format:
+            lastmods, odd = texts.copy(), [index for index, text in enumerate(texts) if text]
+        else:
+            lastmods, odd = self._finished_in_bulk(texts)
+        known: dict[str, str] = {}
+        for index in odd:
+            text, value = texts[index], values[index]
+            lastmod = known.get(text) or self._lastmod(index, value if isinstance(value, date) else text)
+            lastmods[index] = known[text] = lastmod
+        return lastmods
+
+    def _finished_in_bulk(self, texts: list[str]) -> tuple[list[str], list[int]]:
+        """The spellings of databases and programs, and the indexes of the values that this did not finish."""
+        text, _ = joined(texts)
+        if ":" in text:
+            text = text.replace(" ", "T")
+            if "." in text:
+                text = re.sub(r"\.(?<=:\d\d:\d\d\.)[0-9]+", "", text)
+            if "+" in text:
+                text = text.replace("+00\n", "Z\n").replace("+00:00\n", "Z\n")
+            if text.count("Z\n") < len(texts) - texts.count(""):
+                text = re.sub(r"\n(?<=:\d\d[-+]\d\d\n)", ":00\n", text)
+                if self.zone is timezone.utc:
+                    text = re.sub(r"\n(?<=:\d\d:\d\d\n)", "Z\n", text)
+        lastmods = text[1:-1].split("\n")
+        odd = set(lines_matching(re.compile(_NOT_FINISHED), text))
+        odd.update(self._later_than_today(lastmods))
+        return lastmods, sorted(odd)
+
+    def _later_than_today(self, lastmods: list[str]) -> Iterator[int]:
+        today = utc_text(self.now)[:10]
+        if max(lastmods) >= today:
+            yield from (index for index, lastmod in enumerate(lastmods) if lastmod >= today)
+
+    def _lastmod(self, index: int, value: object) -> str:
+        reading = read_date(value, self.zone, self.date_format)
+        if isinstance(reading, EitherOrder):
+            reading = self._weigh(reading, self.describe(index, value))
+        if reading is None:
+            if str(value).strip().lower() not in ("", "null", "\\n"):
+                self.tally.skip("invalid_lastmod", self.describe(index, value))
+            return ""
+        if reading.startswith(UNSETTLED) or self._plausible(reading):
+            return reading
+        self.tally.skip("implausible_lastmod", self.describe(index, value))
+        return ""
+
+    def _weigh(self, reading: EitherOrder, example: str) -> str | None:
+        day_first, month_first = reading.day_first, reading.month_first
+        if day_first == month_first:
+            return day_first
+        if day_first is None or month_first is None:
+            self.evidence.add(OrderEvidence(day_first=example) if day_first else OrderEvidence(month_first=example))
+            return day_first or month_first
+        self.evidence.add(OrderEvidence(doubtful="" if reading.dotted else example, unsettled=True))
+        return "".join(UNSETTLED + (text if self._plausible(text) else "") for text in (day_first, month_first))
+
+    def _plausible(self, lastmod: str) -> bool:
+        return seconds_of(lastmod) in plausible_seconds(self.now)

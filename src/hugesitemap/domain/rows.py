@@ -1,0 +1,172 @@
+"""The one row normaliser: columns as lists, queries and programs give them, turned into a batch."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timezone, tzinfo
+from typing import Any, cast
+
+from .batch import Batch, priority_text
+from .bulk import joined, lines_matching
+from .columns import EXTENSION_COLUMNS
+from .date_column import DateColumn, OrderEvidence
+from .limits import CHANGEFREQS
+from .secrets import mask
+from .tally import EXAMPLES, Tally
+from .urls import host_of, spell_all
+
+_ABSENT = ("", "null", "\\n")
+"""How exports write NULL."""
+_NOT_A_PAGE = {"NULL", "null", "None", "N/A", "n/a", "NaN", "nan", "-", "\\N", "URL", "Total", "TOTAL", "undefined"}
+_SHOWN_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class RowRules:
+    base: str
+    """A `folder_url`."""
+    zone: tzinfo
+    now: int
+    date_format: str | None = None
+    hosts: Sequence[str] = ()
+    """Besides the base's. A value that starts with one is an address with no scheme, not a path."""
+
+
+@dataclass
+class Rows:
+    """Some consecutive rows of one source."""
+
+    place: str
+    """What precedes a row's number in a message, such as "pages.csv, line"."""
+    numbers: Sequence[int]
+    columns: Mapping[str, Sequence[object]]
+    """By the names of `columns.COLUMNS`; only `loc` must be there."""
+
+    def describe(self, index: int, value: object) -> str:
+        return f"{self.place} {self.numbers[index]}: {mask(str(value)[:5_000])[:_SHOWN_CHARACTERS]}"
+
+
+@dataclass
+class Normalised:
+    batch: Batch
+    """In the order of the rows. Some lastmods are still open if `evidence.unsettled`."""
+    tally: Tally = field(default_factory=Tally)
+    evidence: OrderEvidence = field(default_factory=OrderEvidence)
+
+
+def normalise(rows: Rows, rules: RowRules) -> Normalised:
+    result = Normalised(Batch(_locs(_texts(rows.columns["loc"]), rules)))
+    batch, tally = result.batch, result.tally
+    if not all(batch.locs):
+        rows = _without_unusable(rows, batch.locs, tally)
+        batch = result.batch = Batch(list(filter(None, batch.locs)))
+    if not batch:
+        return result
+    columns = rows.columns
+    if "lastmod" in columns:
+        dates = DateColumn(rules.zone, rules.date_format, rules.now, result.evidence, rows.describe, tally)
+        batch.lastmods = dates.lastmods(columns["lastmod"], _texts(columns["lastmod"]))
+    if "changefreq" in columns:
+        batch.changefreqs = _few_distinct(rows, "changefreq", _changefreq, tally)
+    if "priority" in columns:
+        batch.priorities = _few_distinct(rows, "priority", _priority, tally)
+    if any(any(columns.get(name, ())) for name in EXTENSION_COLUMNS):
+        batch.extensions = _extensions(rows, batch.locs, rules, tally)
+    return result
+
+
+def _texts(values: Sequence[object]) -> list[str]:
+    if set(map(type, values)) == {str}:
+        return cast("list[str]", values if isinstance(values, list) else list(values))
+    return [value if type(value) is str else _text(value) for value in values]
+
+
+def _text(value: object) -> str:
+    if value is None or value != value:  # Data frames have NaN and NaT for NULL.
+        return ""
+    if isinstance(value, datetime) and value.utcoffset() and 1 < value.year < 9999:
+        value = value.astimezone(timezone.utc)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes | bytearray) else str(value)
+
+
+def _locs(texts: list[str], rules: RowRules) -> list[str]:
+    text, _ = joined(texts)
+    if len(texts) not in (text.count("\nhttps://"), text.count("\n/")):
+        texts = texts.copy()
+        hosts = (host_of(rules.base).removeprefix("www."), *rules.hosts)
+        for index in lines_matching(re.compile(r"\n(?!/|https?://|\Z)"), text):
+            texts[index] = _reference(texts[index].strip(), rules.base, hosts)
+    return spell_all(texts, rules.base)
+
+
+def _reference(text: str, base: str, hosts: Sequence[str]) -> str:
+    """What a value that starts with neither a slash nor a scheme stands for; "http://" if for no page."""
+    first = text.partition("/")[0].lower()
+    if text.startswith("/") or first in ("http:", "https:"):
+        return text if not first or text[len(first) :].startswith("//") else "http://"
+    if first in hosts or first.endswith("." + hosts[0]) or (first.startswith("www.") and first.count(".") > 1):
+        return "//" + text
+    is_prose = " " in text and not re.search(r"\.\w{2,5}$", text[-6:])
+    if is_prose or not text or text in _NOT_A_PAGE or text[0] in "#<{[\"'=" or "://" in text.partition("?")[0]:
+        return "http://"
+    # A colon is common in wiki titles, and mailto: or tel: is no page.
+    return "http://" if re.match(r"(?i)(mailto|tel|javascript|data|urn|https?):|[a-z]:\\", text) else base + text
+
+
+def _without_unusable(rows: Rows, locs: list[str], tally: Tally) -> Rows:
+    given = rows.columns["loc"]
+    for index in (index for index, loc in enumerate(locs) if not loc):
+        if _text(given[index]).strip():
+            _count(tally, "invalid_url", rows, index, given[index])
+        elif any(_text(column[index]).strip() for column in rows.columns.values()):
+            _count(tally, "missing_url", rows, index, "the row has values but no URL")
+
+    def kept(column: Sequence[Any]) -> list[Any]:
+        return [value for value, loc in zip(column, locs, strict=True) if loc]
+
+    return Rows(rows.place, kept(rows.numbers), {name: kept(column) for name, column in rows.columns.items()})
+
+
+def _count(tally: Tally, reason: str, rows: Rows, index: int, value: object) -> None:
+    wanted = len(tally.examples.get(reason, ())) < EXAMPLES
+    tally.skip_all(reason, [rows.describe(index, value)] if wanted else [], 1)
+
+
+def _few_distinct(rows: Rows, name: str, read: Callable[[str], str | None], tally: Tally) -> list[str]:
+    texts = _texts(rows.columns[name])
+    readings = {text: "" if (plain := text.strip().lower()) in _ABSENT else read(plain) for text in set(texts)}
+    if None in readings.values():
+        for index, text in enumerate(texts):
+            if readings[text] is None:
+                _count(tally, f"invalid_{name}", rows, index, text)
+    return [readings[text] or "" for text in texts]
+
+
+def _changefreq(text: str) -> str | None:
+    return text if text in CHANGEFREQS else None
+
+
+def _priority(text: str) -> str | None:
+    try:
+        number = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return None
+    return priority_text(number) if 0 <= number <= 1 else None
+
+
+def _extensions(rows: Rows, locs: list[str], rules: RowRules, tally: Tally) -> list[str]:
+    from .extension_columns import ExtensionColumns
+    from .extensions import pack
+
+    packed: list[str] = []
+
+    def drop(reason: str, what: str) -> None:
+        _count(tally, reason, rows, len(packed), what)
+
+    nodes = ExtensionColumns(rules.base, rules.zone, rules.date_format, drop).nodes
+    absent = [None] * len(locs)
+    for row in zip(locs, *(rows.columns.get(name, absent) for name in EXTENSION_COLUMNS), strict=True):
+        packed.append(pack(nodes(*row)))
+    return packed
