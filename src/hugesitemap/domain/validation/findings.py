@@ -1,0 +1,59 @@
+"""Findings, grouped by code so that a million repeats take no more room than ten."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .codes import CODES, Rule
+
+_EXAMPLES = 10
+_DETAIL_LENGTH = 300
+
+
+class Example(NamedTuple):
+    file: str
+    line: int
+    """0 when the finding is about the whole file."""
+    detail: str
+    """Untrusted text."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+@dataclass
+class Finding:
+    code: str
+    count: int = 0
+    examples: list[Example] = field(default_factory=list[Example])
+
+    @property
+    def rule(self) -> Rule:
+        return CODES[self.code]
+
+
+class Findings:
+    def __init__(self) -> None:
+        self._by_code: dict[str, Finding] = {}
+
+    def add(self, code: str, file: str, line: int, detail: str) -> None:
+        finding = self._group(code)
+        finding.count += 1
+        if len(finding.examples) < _EXAMPLES:
+            shown = detail if len(detail) <= _DETAIL_LENGTH else detail[:_DETAIL_LENGTH] + "..."
+            finding.examples.append(Example(file, line, shown))
+
+    def merge(self, other: Findings) -> None:
+        for theirs in other._by_code.values():
+            finding = self._group(theirs.code)
+            finding.count += theirs.count
+            finding.examples += theirs.examples[: _EXAMPLES - len(finding.examples)]
+
+    def ranked(self) -> list[Finding]:
+        """Errors first, then the most frequent."""
+        return sorted(self._by_code.values(), key=lambda each: (each.rule.severity, -each.count, each.code))
+
+    def _group(self, code: str) -> Finding:
+        return self._by_code.get(code) or self._by_code.setdefault(code, Finding(code))

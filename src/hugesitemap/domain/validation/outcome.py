@@ -1,0 +1,38 @@
+"""What a validation found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from .findings import Finding
+from .statistics import SiteStatistics
+
+
+@dataclass(frozen=True)
+class CheckedFile:
+    name: str
+    kind: Literal["urls", "news", "delta", "index", "unreadable"]
+    url_count: int
+    """For an index, its children."""
+    xml_bytes: int
+    """Before gzip."""
+
+
+@dataclass(frozen=True)
+class Validation:
+    target: str
+    files: list[CheckedFile]
+    findings: list[Finding]
+    url_count: int
+    """Without the repeats in our own deltas and news files."""
+    sampled: int
+    statistics: SiteStatistics | None
+
+    @property
+    def errors(self) -> int:
+        return sum(each.count for each in self.findings if each.rule.severity == "error")
+
+    @property
+    def warnings(self) -> int:
+        return sum(each.count for each in self.findings) - self.errors
