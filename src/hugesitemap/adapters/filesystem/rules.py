@@ -1,0 +1,130 @@
+"""Reading filter rules. igittigitt parses them; the domain evaluates them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from ...application.request import StrPath, absolute
+from ...domain.errors import ConfigurationError
+from ...domain.filters import BUILT_IN, BUILT_IN_PATTERNS, OWN, FilterSpec, FolderFilter, Layer
+from ...domain.patterns import NamePattern, Rule, RuleSet, rule_set
+
+_MOST_RULE_BYTES = 1 << 20
+_LONGEST_PATTERN = 4_096
+_BASE = "rulebase"
+"""igittigitt anchors each pattern at a folder; ours are relative, so we give it one and cut it off again."""
+_WILDCARD = re.compile(r"[][*?\\]")
+
+_Line = tuple[str, str, int | None]
+"""A pattern, its source and its line number."""
+
+
+def root_filter(spec: FilterSpec, own_patterns: Sequence[str]) -> FolderFilter:
+    ignore: list[_Line] = [(pattern, BUILT_IN, None) for pattern in BUILT_IN_PATTERNS]
+    ignore += _configured(spec.patterns, spec.ignore_file, "ignore")
+    ignore += [(pattern, OWN, None) for pattern in own_patterns]
+    keep = _configured(spec.keep_patterns, spec.keep_file, "keep")
+    return FolderFilter(
+        ignore=(Layer(_parsed(ignore)),),
+        keep=(Layer(_parsed(keep)),) if spec.has_keep_side else None,
+        nested_keep=bool(spec.nested_keep_filename),
+    )
+
+
+def with_nested_rules(outer: FolderFilter, folder: str, spec: FilterSpec) -> FolderFilter:
+    if spec.nested_ignore_filename and (layer := _nested(folder + spec.nested_ignore_filename)):
+        outer = outer._replace(ignore=(*outer.ignore, layer))
+    if spec.nested_keep_filename and (layer := _nested(folder + spec.nested_keep_filename)):
+        outer = outer._replace(keep=(*(outer.keep or ()), layer))
+    return outer
+
+
+def literal_pattern(name: str) -> str:
+    return re.sub(r"[][*?\\!# ]", r"\\\g<0>", name)
+
+
+def _nested(path: str) -> Layer | None:
+    return Layer(_parsed_text(_text_of(path)), path) if os.path.isfile(path) else None
+
+
+def _configured(patterns: Sequence[str], file: StrPath | None, side: str) -> list[_Line]:
+    lines: list[_Line] = [(pattern, f"the {side} list", None) for pattern in patterns]
+    if file is not None:
+        path = absolute(file)
+        try:
+            lines += _numbered(_text_of(path), str(path))
+        except OSError as error:
+            raise ConfigurationError(
+                f"cannot read the rule file {path}: {error.strerror}. Correct {side}_file, or remove it."
+            ) from error
+    return lines
+
+
+def _text_of(path: str | Path) -> str:
+    with open(path, "rb", buffering=0) as file:
+        too_large = os.fstat(file.fileno()).st_size > _MOST_RULE_BYTES
+        data = b"" if too_large else file.read()
+    if too_large or b"\0" in data:
+        raise ConfigurationError(f"{path} is no rule file. Save it as UTF-8 text of at most 1 MiB, not as UTF-16.")
+    return data.decode("utf-8-sig", "surrogateescape")
+
+
+def _numbered(text: str, source: str) -> list[_Line]:
+    return [(line, source, number) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1)]
+
+
+@lru_cache(maxsize=256)
+def _parsed_text(text: str) -> RuleSet:
+    return _parsed(_numbered(text, ""))
+
+
+def _parsed(lines: Iterable[_Line]) -> RuleSet:
+    import igittigitt
+
+    rules: list[Rule] = []
+    for text, source, line in lines:
+        if len(text) > _LONGEST_PATTERN:
+            raise ConfigurationError(f"the pattern {text[:40]!r}... is over {_LONGEST_PATTERN} characters. Split it.")
+        parser = igittigitt.IgnoreParser()
+        parser.add_rule(text, os.sep + _BASE)
+        for parsed in parser.rules:
+            if steps := _steps(parsed.pattern_glob.partition(_BASE + "/")[2]):
+                rules.append(
+                    Rule(len(rules), steps, parsed.is_negation_rule, not parsed.match_file, text, source, line)
+                )
+    return rule_set(tuple(rules))
+
+
+def _steps(glob: str) -> tuple[NamePattern | None, ...]:
+    segments = [segment for segment in glob.split("/") if segment]
+    if glob.endswith("/") or not segments:
+        return ()
+    if segments[-1] == "**":
+        segments.append("*")
+    steps: list[NamePattern | None] = []
+    for segment in segments:
+        if segment != "**":
+            steps.append(_name_pattern(segment))
+        elif not steps or steps[-1] is not None:
+            steps.append(None)
+    return tuple(steps)
+
+
+def _name_pattern(glob: str) -> NamePattern:
+    literals = _WILDCARD.split(glob)
+    if _WILDCARD.search(glob.replace("*", "")):
+        import wcmatch.glob
+
+        flags = wcmatch.glob.DOTGLOB | wcmatch.glob.FORCEUNIX | wcmatch.glob.CASE
+        regex = wcmatch.glob.translate(glob, flags=flags)[0][0]
+        try:
+            re.compile(regex)
+        except re.error:
+            regex = "(?!)"  # As in git, a malformed pattern matches nothing.
+    else:
+        regex = ".*".join(map(re.escape, re.split(r"\*+", glob)))
+    return NamePattern(regex, literals[0], literals[-1])

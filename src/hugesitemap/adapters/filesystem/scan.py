@@ -1,0 +1,107 @@
+"""The task of a walk: go depth first until a batch is full, then hand back what is left to do."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from dataclasses import dataclass, field
+from stat import ST_MTIME
+from typing import NamedTuple
+
+from ...domain.batch import Batch
+from ...domain.lastmod import plausible_seconds, plausible_utc_texts
+from ...domain.tally import Tally
+from .folders import Folder, FolderReader, WalkSettings
+from .own_files import identity_of
+
+_FOLDER_COST = 8
+"""Opening a folder takes about as long as listing this many files."""
+
+
+class Listing(NamedTuple):
+    folder: Folder
+    keys: list[str]
+    """Sorted."""
+
+
+class Remainder(NamedTuple):
+    listing: Listing
+    keys_per_task: int
+
+
+@dataclass
+class Scanned:
+    batch: Batch = field(default_factory=Batch)
+    doubtful: list[int] = field(default_factory=list[int])
+    """Positions of folders that are listed only if something in them is."""
+    tally: Tally = field(default_factory=Tally)
+    rest: list[Remainder | Folder] = field(default_factory=list["Remainder | Folder"])
+    """In order. A folder comes back unopened when it is huge or holds our output."""
+
+
+class _Frame:
+    __slots__ = ("cost_before", "folder", "keys", "position", "subfolders")
+
+    def __init__(self, folder: Folder, keys: list[str], cost_before: int) -> None:
+        self.folder, self.keys, self.cost_before = folder, keys, cost_before
+        self.position = 0
+        self.subfolders = (
+            [at for at in range(len(keys) - 1, -1, -1) if keys[at][-1] == "/"] if "/" in "".join(keys) else []
+        )
+
+
+def scan(settings: WalkSettings, listing: Listing, budget: int) -> Scanned:
+    scanned = Scanned()
+    locs: list[str] = []
+    times: list[int] = []
+    cost = 0
+    stack = [_Frame(*listing, cost)]
+    with closing(FolderReader(settings, scanned.tally)) as reader:
+        while stack and cost < budget and not scanned.rest:
+            frame = stack[-1]
+            stop = frame.subfolders.pop() if frame.subfolders else len(frame.keys)
+            if stop > frame.position:
+                files, mtimes = reader.mtimes(frame.folder, frame.keys[frame.position : stop])
+                locs += map(frame.folder.url.__add__, files)
+                times += mtimes
+                cost += len(files)
+            frame.position = stop + 1
+            if stop == len(frame.keys):
+                stack.pop()
+                continue
+            cost += _FOLDER_COST
+            unopened = frame.folder.child(frame.keys[stop])
+            if entered := reader.enter(unopened):
+                folder, status = entered
+                keys = None if identity_of(status) in settings.own.output_folders else reader.few_keys(folder, status)
+                if keys is None:
+                    scanned.rest.append(unopened)
+                    continue
+                if settings.directory_urls:
+                    if not folder.filter.kept_whole:
+                        scanned.doubtful.append(len(locs))
+                    locs.append(folder.url)
+                    times.append(status[ST_MTIME])
+                stack.append(_Frame(folder, keys, cost))
+    for frame in reversed(stack):
+        if keys := frame.keys[frame.position :]:
+            # The keys done so far are the best guide to the size of those to come.
+            per_task = budget * frame.position // (cost - frame.cost_before + 1) if frame.position else budget
+            scanned.rest.append(Remainder(Listing(frame.folder, keys), max(1, per_task * 9 // 10)))
+    scanned.batch = dated_batch(locs, times, settings.now, scanned.tally)
+    return scanned
+
+
+def dated_batch(locs: list[str], times: list[int], now: int, tally: Tally) -> Batch:
+    lastmods = plausible_utc_texts(times, now)
+    if not all(lastmods):
+        tally.skip_all("implausible_date", [loc for loc, lastmod in zip(locs, lastmods, strict=True) if not lastmod])
+    return Batch(locs, lastmods)
+
+
+def newest_entries(settings: WalkSettings, listing: Listing) -> tuple[int, list[tuple[int, str]]]:
+    """The newest time among the files, and the folders that are newer still, newest first."""
+    plausible = plausible_seconds(settings.now)
+    with closing(FolderReader(settings, Tally())) as reader:
+        dated = [(time, key) for key, time in zip(*reader.mtimes(*listing), strict=True) if time in plausible]
+    newest = max((time for time, key in dated if key[-1] != "/"), default=0)
+    return newest, sorted(((time, key) for time, key in dated if time > newest), reverse=True)
