@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..domain.errors import ConfigurationError
+from ..domain.settings import nearest_hint
 from .about import NAME
 
 LOG_DEFAULTS = {"service": NAME, "environment": "prod", "console_level": "INFO", "console_format_preset": "short_loc"}
@@ -32,6 +33,7 @@ class LogBridge(logging.Handler):
 
     def _start(self, settings: Mapping[str, Any]) -> logging.Handler:
         from lib_log_rich import runtime
+        from pydantic import ValidationError
 
         # Files written for 2.4.3 spell "unset" as an empty text or list.
         given = {key: value for key, value in settings.items() if value not in ("", [], {})}
@@ -39,11 +41,16 @@ class LogBridge(logging.Handler):
         given["queue_enabled"] = False
         try:
             config = runtime.RuntimeConfig(**given)
-            flags = runtime.build_runtime_settings(config=config)
+            resolved = runtime.build_runtime_settings(config=config)
             runtime.init(config)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = str(next(iter(problem["loc"]), ""))
+            hint = nearest_hint(key, runtime.RuntimeConfig.model_fields) if problem["type"] == "extra_forbidden" else ""
+            raise ConfigurationError(f"[lib_log_rich] {key}: {problem['msg']}.{hint}") from None
         except (ValueError, RuntimeError) as error:
-            raise ConfigurationError(f"[lib_log_rich] or a LOG_ variable is wrong: {error}") from None
-        self.has_backend = flags.flags.journald or flags.flags.eventlog or flags.graylog.enabled
+            raise ConfigurationError(f"{error}. Correct [lib_log_rich], or the LOG_ variable that sets it.") from None
+        self.has_backend = resolved.flags.journald or resolved.flags.eventlog or resolved.graylog.enabled
         if not self._quiet:
             self.setLevel(runtime.get_minimum_log_level().to_python_level())
             logging.getLogger(NAME).setLevel(self.level)
@@ -51,8 +58,13 @@ class LogBridge(logging.Handler):
         return self._target
 
     def emit(self, record: logging.LogRecord) -> None:
-        # The library scrubs no message text, and lets escape codes through.
-        cleaned = logging.makeLogRecord(vars(record) | {"msg": self._clean(record.getMessage()), "args": None})
+        message = record.getMessage()
+        if record.name.startswith("lib_layered_config"):
+            if record.levelno >= logging.ERROR:
+                return  # It raises the same error, which we report.
+            message = f"{message} {getattr(record, 'context', {}).get('key', '')}".rstrip()
+        # lib_log_rich scrubs no message text, and lets escape codes through.
+        cleaned = logging.makeLogRecord(vars(record) | {"msg": self._clean(message), "args": None})
         (self._target or self._start(LOG_DEFAULTS)).handle(cleaned)
 
     def close(self) -> None:

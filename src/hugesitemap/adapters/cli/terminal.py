@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import rich_click as click
+from click import Context
 
 from ...domain.errors import SitemapError
 from ...domain.secrets import mask
@@ -30,6 +31,17 @@ def say(line: str, *, err: bool = False) -> None:
     click.echo(presentable(line), err=err)
 
 
+def _site_names(ctx: Context, _option: object, typed: str) -> list[str]:
+    from .invocation import Invocation
+
+    try:
+        sites = Invocation(**ctx.find_root().params).sites()
+    except SitemapError:
+        return []
+    earlier = typed[: typed.rfind(",") + 1]
+    return [earlier + site.name for site in sites if (earlier + site.name).startswith(typed)]
+
+
 format_option = click.option(
     "--format",
     "output_format",
@@ -44,5 +56,10 @@ report_option = click.option(
     help="Also write a self-contained HTML report.",
 )
 site_option = click.option(
-    "--site", "selection", default="all", metavar="A,B|all", help="The configured sites to use. Default: all."
+    "--site",
+    "selection",
+    default="all",
+    metavar="A,B|all",
+    shell_complete=_site_names,
+    help="The configured sites to use. Default: all.",
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -75,6 +75,12 @@ def get_config(
 ) -> Config:
     """The merged settings, read once; `get_config.cache_clear()` forgets them. They hold secrets unmasked."""
     return read_layers(profile=profile, start_dir=start_dir, dotenv_path=dotenv_path, config_file=config_file)
+
+
+def origin_of(config: Config, key: Sequence[str | int]) -> SourceInfo | None:
+    """The layer that set a key, else the table or list around it."""
+    origins = (config.origin(".".join(map(str, key[:length]))) for length in range(len(key), 0, -1))
+    return next(filter(None, origins), None)
 
 
 def _existing(path: StrPath) -> str:

@@ -11,6 +11,7 @@ from pydantic import AliasChoices, BaseModel, ValidationError
 from ...domain.errors import ConfigurationError
 from ...domain.secrets import mask
 from ...domain.settings import nearest_hint
+from .loader import origin_of
 
 if TYPE_CHECKING:
     from lib_layered_config import Config
@@ -22,11 +23,8 @@ _PLACES = {"env": "the environment", "override": "--set"}
 
 
 def place_of(config: Config, key: KeyPath) -> str:
-    """The file or layer that set a key, else the table or list around it."""
-    for length in range(len(key), 0, -1):
-        if origin := config.origin(".".join(map(str, key[:length]))):
-            return origin["path"] or _PLACES.get(origin["layer"], origin["layer"])
-    return "the configuration"
+    origin = origin_of(config, key)
+    return origin["path"] or _PLACES.get(origin["layer"], origin["layer"]) if origin else "the configuration"
 
 
 def problem_at(config: Config, key: KeyPath, sentence: str) -> ConfigurationError:

@@ -1,0 +1,16 @@
+import rich_click as click
+
+from ...about import NAME
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def command(ctx: click.Context, shell: str) -> None:
+    """Print the script that completes commands, flags and site names.
+
+    Example: eval "$(hugesitemap completion bash)"
+    """
+    from click.shell_completion import shell_complete
+
+    shell_complete(ctx.find_root().command, {}, NAME, f"_{NAME.upper()}_COMPLETE", f"{shell}_source")

@@ -1,0 +1,76 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import rich_click as click
+
+from ..terminal import format_option, report_option, site_option
+from ..unconfigured import refuse_flags, site_flags, unconfigured_site
+
+if TYPE_CHECKING:
+    from ..invocation import Invocation
+
+
+@click.command()
+@click.argument("source", required=False, type=click.Path(allow_dash=True, readable=False))
+@site_option
+@site_flags
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(readable=False),
+    help="The sitemap to write. Default: sitemap.xml in the directory SOURCE, else in the working directory.",
+)
+@click.option("--dry-run", is_flag=True, help="Make every check, and publish nothing.")
+@click.option("--gzip/--no-gzip", default=None, help="Override the gzip setting.")
+@click.option("--jobs", metavar="N", type=click.IntRange(1, 256), help="Processes. Default: one a core, four at most.")
+@click.option("--scheduler", metavar="ADDRESS", help="Work on the Dask cluster at this address.")
+@click.option("--allow-shrink", is_flag=True, help="Publish even if the site has lost many URLs.")
+@click.option("--no-notify", is_flag=True, help="Leave notifications queued for the notify command.")
+@format_option
+@click.option(
+    "--changes",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="Write the added, changed and removed URLs as JSON Lines.",
+)
+@report_option
+@click.pass_obj
+def command(
+    invocation: Invocation,
+    source: str | None,
+    selection: str,
+    dry_run: bool,
+    gzip: bool | None,
+    jobs: int | None,
+    scheduler: str | None,
+    allow_shrink: bool,
+    no_notify: bool,
+    output_format: str,
+    changes: Path | None,
+    report: Path | None,
+    **flags: Any,
+) -> int:
+    """Write the sitemaps of the configured sites, or of SOURCE.
+
+    SOURCE is a directory, a list file, or - for a list on standard input. It needs --base-url and no configuration.
+
+    Example: hugesitemap generate /srv/www --base-url https://example.com/ --ignore 'drafts/'
+
+    Example: hugesitemap --config sites.toml generate --site shop,blog --dry-run
+    """
+    from ..generation import Generation
+
+    if source is None:
+        refuse_flags(flags, "needs a SOURCE, as in: hugesitemap generate DIR --base-url URL")
+        sites = invocation.sites(selection)
+    elif not flags["base_url"]:
+        raise click.UsageError("SOURCE needs --base-url URL. To run a configured site, use --site NAME.")
+    else:
+        refuse_flags({"site": selection != "all"}, "selects configured sites, so it takes no SOURCE.")
+        sites = [unconfigured_site(invocation.config, source, flags)]
+    settings = {"gzip": gzip, "jobs": jobs, "scheduler": scheduler}
+    overrides = {"dry_run": dry_run, "allow_shrink": allow_shrink, "send_notifications": not no_notify}
+    overrides |= {key: value for key, value in settings.items() if value is not None}
+    return Generation(invocation, overrides, changes, report, as_json=output_format == "json").run(sites)

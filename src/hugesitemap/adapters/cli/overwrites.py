@@ -1,0 +1,45 @@
+"""No command may write over a file that it reads, or write two things to one file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...domain.errors import ConfigurationError
+
+if TYPE_CHECKING:
+    from ..config.models import SiteConfig
+
+
+def refuse_overwrites(
+    sites: Iterable[SiteConfig], side_files: Mapping[str, Path], settings: Iterable[str | None]
+) -> None:
+    """`side_files` maps a flag to the file that it writes. `settings` are the configuration files in use."""
+    in_use = {_identity(path) for path in settings if path}
+    for site in sites:
+        sources = [*(each.path for each in site.lists), site.filters.ignore_file, site.filters.keep_file]
+        read = {_identity(path) for path in (*sources, site.robots_txt) if path}
+        plain = site.output_path.removesuffix(".gz")
+        # One site may well list what another publishes, so only its own sources count here.
+        for output in (plain, f"{plain}.gz"):
+            if _identity(output) in read:
+                raise ConfigurationError(
+                    f"{output} is both a source and the output of site {site.name!r}, so nothing was changed. "
+                    "Choose another output with -o or output_path."
+                )
+        in_use |= read | {_identity(plain), _identity(f"{plain}.gz")}
+    for flag, path in side_files.items():
+        if _identity(path) in in_use:
+            raise ConfigurationError(f"{flag} {path} would overwrite a source or another output. Choose another file.")
+        in_use.add(_identity(path))
+
+
+def _identity(path: str | Path) -> object:
+    """Equal for two names of one file, standard input included."""
+    try:
+        status = os.stat(0 if path == "-" else path)
+    except OSError:
+        return os.path.normcase(os.path.realpath(path))
+    return status.st_dev, status.st_ino
