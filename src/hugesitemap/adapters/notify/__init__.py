@@ -1,0 +1,1 @@
+"""The outbox, and the services that hear of a changed sitemap."""
