@@ -48,6 +48,7 @@ class SitemapReader:
         self.kind = local_name
         self.namespace: str = namespace[1:]
         """Entries are read in the root's namespace, be it the right one or not."""
+        self.root_line: int = root.sourceline
         self.encoding = _encoding_of(self.source.head)
         self._may_be_plain = self.kind == "urlset" and self.encoding == "UTF-8" and not root.prefix and doctype is None
         self._columns = EntryColumns(self.kind, self.namespace)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from ..limits import CHANGEFREQS, MAX_BYTES, MAX_ENTRIES, MAX_URL_LENGTH, SITEMAP_NAMESPACE
+from ..limits import CHANGEFREQS, MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES, MAX_URL_LENGTH, SITEMAP_NAMESPACE
 
 
 class Rule(NamedTuple):
@@ -41,7 +41,7 @@ CODES = {
     ),
     "element-repeated": _error("An element occurs twice in one entry", "Keep one of them."),
     "element-empty": _error("An element is empty", "Give it a value, or leave it out."),
-    "element-order": _warning(
+    "element-order": _error(
         "Elements are out of order", "Write loc, lastmod, changefreq, priority, then extensions, as the schema asks."
     ),
     "too-many-entries": _error(f"More than {MAX_ENTRIES:,} entries", "Split the file, and list the parts in an index."),
@@ -77,4 +77,26 @@ CODES = {
     "index-nested": _error("An index lists an index", "List the sitemaps themselves, or submit each index by itself."),
     "index-loop": _error("An index leads back to itself", "Remove that entry."),
     "child-missing": _error("A listed sitemap cannot be read", "Publish the file, or remove the line that names it."),
+    "too-many-files": _error("The set is too big to check", "Validate its indexes one at a time."),
+    "robots-no-sitemap": _warning(
+        "robots.txt names no sitemap", "Add a line such as Sitemap: https://.../sitemap.xml."
+    ),
+    "image-invalid": _error("An image breaks Google's rules", "Correct the image, or leave it out."),
+    "video-invalid": _error("A video breaks Google's rules", "Correct the video, or leave it out."),
+    "news-invalid": _error("A news article breaks Google's rules", "Correct the news element, or leave it out."),
+    "news-too-many": _error(f"More than {MAX_NEWS_ENTRIES:,} news articles", "Split the file."),
+    "news-stale": _warning("A news article is over two days old", "Drop its news element."),
+    "news-empty": _warning("A news sitemap is empty", "Nothing is needed, if there was no article for two days."),
+    "hreflang-invalid": _error("An hreflang link is wrong", "Correct the link, or leave it out."),
+    "hreflang-no-self": _warning("A page is not among its own alternates", "List every version, the page itself too."),
+    "hreflang-no-return": _warning(
+        "An alternate does not link back", "Give each version an entry that lists all: one-way links are ignored."
+    ),
+    "extension-order": _warning("The tags of an extension are out of order", "Reorder them: only the schema minds."),
+    "extension-retired": _warning("Google no longer reads this tag", "Leave it out."),
+    "sample-status": _error("A listed page does not answer 200", "Repair the page, or stop listing it."),
+    "sample-redirect": _error("A listed page redirects", "List the address that it redirects to."),
+    "sample-noindex": _error("A listed page is marked noindex", "Remove the mark, or stop listing the page."),
+    "sample-blocked": _error("robots.txt blocks a listed page", "Allow the page, or stop listing it."),
+    "sample-canonical": _warning("A listed page names another canonical URL", "List the canonical URL instead."),
 }

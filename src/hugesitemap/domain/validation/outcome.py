@@ -8,11 +8,13 @@ from typing import Literal
 from .findings import Finding
 from .statistics import SiteStatistics
 
+FileKind = Literal["urls", "news", "delta", "index", "unreadable"]
+
 
 @dataclass(frozen=True)
 class CheckedFile:
     name: str
-    kind: Literal["urls", "news", "delta", "index", "unreadable"]
+    kind: FileKind
     url_count: int
     """For an index, its children."""
     xml_bytes: int

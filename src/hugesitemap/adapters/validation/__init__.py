@@ -1,0 +1,1 @@
+"""Finding, fetching and checking other people's sitemaps and the pages that they list."""

@@ -1,0 +1,53 @@
+"""Sitemaps on disk, where an index's children lie beside it."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from ...domain.urls import path_spelled_as
+from ...domain.validation.findings import Findings
+from ...domain.validation.places import Place
+from ...domain.validation.raw import RefusedFileError
+
+_DEEPEST_FOLDER = 8
+
+
+class DiskStore:
+    def __init__(self, target: str) -> None:
+        self._target = Path(os.path.expanduser(target))
+
+    def entry_points(self, findings: Findings) -> list[Place]:
+        if not os.path.isdir(self._target):
+            return [Place(str(self._target))]
+        return [Place(_first_file([self._target / "sitemap.xml", self._target / "sitemap.xml.gz"], 0))]
+
+    def name_of(self, url: str, index: Place) -> str:
+        """The longest end of the URL's path that is a file under the index's folder. Nothing leads out of it."""
+        path, mark, query = url.partition("#")[0].partition("?")
+        *folders, last = path.split("/")[3:]
+        names = [_file_name(segment) for segment in (*folders[-_DEEPEST_FOLDER:], last + mark + query)]
+        folder = Path(index.name).parent
+        return _first_file([folder.joinpath(*names[start:]) for start in range(len(names))], -1)
+
+    def fetch(self, place: Place) -> str:
+        # Only the user may name a pipe: opening one blocks.
+        if place.parent and not os.path.isfile(place.name):
+            raise RefusedFileError(place.name, "unreadable", "there is no such file beside the index")
+        if not os.path.exists(place.name):
+            raise RefusedFileError(place.name, "unreadable", "there is no such file (an address starts with https://)")
+        return place.name
+
+    def release(self, path: str) -> None:
+        """The user's own files stay."""
+
+
+def _file_name(segment: str) -> str:
+    name = path_spelled_as(segment)
+    if name in (".", "..") or os.path.basename(name) != name or "\0" in name:
+        return "".join(each if each.isalnum() or each == "%" else f"%{ord(each):02X}" for each in segment)
+    return name
+
+
+def _first_file(paths: list[Path], otherwise: int) -> str:
+    return str(next(filter(os.path.isfile, paths), paths[otherwise]))

@@ -1,0 +1,52 @@
+"""Fetches listed pages, and says what would keep each out of a search index."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+
+from ...domain.crawl.response import FetchError
+from ...domain.page import MAX_PAGE_BYTES, Page, why_unlisted
+from ..html_page import parse_page
+from ..http.robots import Robots, robots_url
+from .web import Fetcher
+
+_CONNECTIONS = 4
+_CODES = {"noindex": "sample-noindex", "meta_refresh": "sample-redirect", "other_canonical": "sample-canonical"}
+
+
+def inspect_pages(fetcher: Fetcher, urls: list[str]) -> list[tuple[str, str] | None]:
+    def rules_of(url: str) -> Robots | FetchError:
+        try:
+            return fetcher.robots(url)
+        except FetchError as error:
+            return error
+
+    def inspect(url: str) -> tuple[str, str] | None:
+        return _fault(fetcher, url.partition("#")[0], rules[robots_url(url)])
+
+    sites = list(dict.fromkeys(map(robots_url, urls)))
+    threads = ThreadPoolExecutor(_CONNECTIONS)
+    try:
+        rules = dict(zip(sites, threads.map(rules_of, sites), strict=True))
+        return list(threads.map(inspect, urls))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _fault(fetcher: Fetcher, url: str, robots: Robots | FetchError) -> tuple[str, str] | None:
+    if isinstance(robots, Robots) and not robots.allows(url):
+        return "sample-blocked", f"robots.txt, {robots.rule_against(url)}"
+    try:
+        response = fetcher.get(url, MAX_PAGE_BYTES)
+    except FetchError as error:
+        return "sample-status", str(error)
+    if response.is_redirect:
+        return "sample-redirect", f"it answers {response.status}, to {response.location or 'no web address'}"
+    if response.status != 200:
+        return "sample-status", f"it answers {response.status}"
+    if isinstance(robots, FetchError):
+        return "sample-blocked", f"robots.txt cannot be read ({robots}), which forbids everything"
+    page = parse_page(response.body, url, charset=response.charset) if response.is_html else Page(url)
+    page.add_headers(response.headers)
+    reason = why_unlisted(page)
+    return reason and (_CODES[reason[0]], reason[1])
