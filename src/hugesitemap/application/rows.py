@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..domain.batch import Batch, default_priority_text
 from ..domain.columns import find_columns
@@ -14,16 +14,20 @@ from ..domain.errors import ConfigurationError, SitemapError, SourceError
 from ..domain.limits import CHANGEFREQS
 from ..domain.records import no_url_column, rows_of, table_rows
 from ..domain.rows import Normalised, RowRules, Rows, normalise
-from ..domain.settings import zone_named
+from ..domain.settings import check_fraction, zone_named
 from ..domain.tally import Tally
 from ..domain.urls import folder_url
 from .ordering import sorted_batches
 from .ports import LineSorter, Workspace
+from .tasks import results_in_order
 
 if TYPE_CHECKING:
     from ..domain.model import SitemapEntry
 
 CHUNK_ROWS = 5_000
+
+Chunk: TypeAlias = "Rows | Callable[[], Rows]"
+"""Some rows, or the work of parsing them."""
 
 _EXPLICIT_REMEDIES = {
     "invalid_url": "Give loc as an http(s) address with no password, or as a path under base_url.",
@@ -33,13 +37,24 @@ _EXPLICIT_REMEDIES = {
 }
 
 
-def row_rules(workspace: Workspace, date_format: str | None = None) -> RowRules:
+def sorted_rows(chunks: Iterable[Chunk], workspace: Workspace, date_format: str | None = None) -> Iterator[Batch]:
+    """The chunks must be picklable: the workers normalise them while the source reads on."""
+    rules = _rules(workspace, date_format)
+    tasks = (((chunk, rules), CHUNK_ROWS) for chunk in chunks)
+    return _sorted(results_in_order(workspace.workers, _normalised, tasks), workspace)
+
+
+def _normalised(chunk: Chunk, rules: RowRules) -> Normalised:
+    return normalise(chunk if isinstance(chunk, Rows) else chunk(), rules)
+
+
+def _rules(workspace: Workspace, date_format: str | None = None) -> RowRules:
     request = workspace.request
     base = folder_url(request.base_url, "base_url")
     return RowRules(base, zone_named(request.timezone), workspace.now, date_format, tuple(request.allowed_hosts))
 
 
-def sorted_rows(parts: Iterable[Normalised], workspace: Workspace) -> Iterator[Batch]:
+def _sorted(parts: Iterable[Normalised], workspace: Workspace) -> Iterator[Batch]:
     sorter, evidence = workspace.new_sorter(), OrderEvidence()
     for part in parts:
         sorter.add(part.batch.lines())
@@ -56,15 +71,18 @@ def explicit_batch(entries: Sequence[SitemapEntry], workspace: Workspace) -> Bat
     explicit = Batch()
     if not entries:
         return explicit
-    part = normalise(rows_of(entries, "explicit URL", range(1, len(entries) + 1)), row_rules(workspace))
+    part = normalise(rows_of(entries, "explicit URL", range(1, len(entries) + 1)), _rules(workspace))
     for reason, remedy in _EXPLICIT_REMEDIES.items():
         if reason in part.tally.skipped:
             raise ConfigurationError(f"{part.tally.examples[reason][0]} is not valid. {remedy}")
     if len(part.batch) < len(entries):
         raise ConfigurationError(f"an explicit URL is empty. {_EXPLICIT_REMEDIES['invalid_url']}")
+    for entry in entries:
+        if isinstance(entry.priority, float):
+            check_fraction(entry.priority, "priority")  # In a row, NaN only means that there is none.
     default = default_priority_text(workspace.request.default_priority)
     part.batch.priorities = [own or default for own in part.batch.priorities]
-    for batch in sorted_rows([part], workspace):
+    for batch in _sorted([part], workspace):
         explicit.extend(batch)
     return explicit
 
@@ -82,8 +100,8 @@ class IterableSource:
         self._iterable: Any = iterable
 
     def batches(self, workspace: Workspace) -> Iterator[Batch]:
-        rules = row_rules(workspace)
-        return sorted_rows((normalise(rows, rules) for rows in self._rows(workspace.tally)), workspace)
+        rules = _rules(workspace)
+        return _sorted((normalise(rows, rules) for rows in self._rows(workspace.tally)), workspace)
 
     def _rows(self, tally: Tally) -> Iterator[Rows]:
         source = self._iterable
@@ -94,8 +112,8 @@ class IterableSource:
             # Iterating a Django queryset directly would keep every row in its cache.
             is_queryset = hasattr(source, "iterator") and hasattr(source, "query")
             records = source.iterator(chunk_size=CHUNK_ROWS) if is_queryset else iter(source)
-            for first, chunk in _numbered(lambda: list(islice(records, CHUNK_ROWS))):
-                yield rows_of(chunk, "item", range(first, first + len(chunk)))
+            for numbers, chunk in _numbered(lambda: list(islice(records, CHUNK_ROWS))):
+                yield rows_of(chunk, "item", numbers)
         except SitemapError:
             raise
         except Exception as error:
@@ -106,13 +124,13 @@ class IterableSource:
 
 def cursor_rows(cursor: Any, name: str, tally: Tally) -> Iterator[Rows]:
     positions: dict[str, int] = {}
-    for first, chunk in _numbered(lambda: cursor.fetchmany(CHUNK_ROWS)):
+    for numbers, chunk in _numbered(lambda: cursor.fetchmany(CHUNK_ROWS)):
         if isinstance(chunk[0], Mapping) or not hasattr(cursor, "description"):
-            yield rows_of(chunk, f"{name}, row", range(first, first + len(chunk)))
+            yield rows_of(chunk, f"{name}, row", numbers)
             continue
         # A server-side cursor may describe its columns only once it has fetched.
         positions = positions or _cursor_columns([column[0] for column in cursor.description], name, tally)
-        yield table_rows(chunk, positions, f"{name}, row", first)
+        yield table_rows(chunk, positions, f"{name}, row", numbers)
 
 
 def _cursor_columns(names: list[str], source: str, tally: Tally) -> dict[str, int]:
@@ -129,10 +147,10 @@ def _cursor_columns(names: list[str], source: str, tally: Tally) -> dict[str, in
     return positions
 
 
-def _numbered(fetch: Callable[[], Sequence[Any]]) -> Iterator[tuple[int, Sequence[Any]]]:
+def _numbered(fetch: Callable[[], Sequence[Any]]) -> Iterator[tuple[range, Sequence[Any]]]:
     first = 1
     while chunk := fetch():
-        yield first, chunk
+        yield range(first, first + len(chunk)), chunk
         first += len(chunk)
 
 

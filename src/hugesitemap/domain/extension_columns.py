@@ -50,6 +50,8 @@ class ExtensionColumns:
 
     def _images(self, value: object, loc: str) -> list[Node]:
         if isinstance(value, str):
+            if not re.search(r"/|\.[A-Za-z]", value):
+                raise _MalformedError(f"{value} is no URL.")  # Crawlers' exports have a count under this name.
             value = re.split(r"\s*(?:[\s,;|]\s*(?=https?://)|[\n|]|[,;]\s*(?=/))", value)
         urls = [image if isinstance(image, str) else self._image_url(image) for image in _items(value)]
         nodes, dropped = image_nodes(urls, self.base)

@@ -25,9 +25,9 @@ def rows_of(
         records = [_mapping(record, place, number) for record, number in zip(records, numbers, strict=True)]
     shapes = list(map(tuple, records))
     keys = {shape: _keys(shape, renamed) for shape in set(shapes)}
-    for shape, number in zip(shapes, numbers, strict=True) if any("loc" not in k for k in keys.values()) else ():
-        if shape and "loc" not in keys[shape] and not any("loc" in each for each in keys.values()):
-            raise no_url_column(f"{place} {number}", shape)
+    if lacking := {shape for shape, found in keys.items() if shape and "loc" not in found}:
+        index = next(index for index, shape in enumerate(shapes) if shape in lacking)
+        raise no_url_column(f"{place} {numbers[index]}", shapes[index])
     columns: dict[str, list[Any]] = {"loc": [None] * len(records)}
     for name in {name for each in keys.values() for name in each}:
         spellings = {each.get(name) for each in keys.values()}
@@ -38,9 +38,11 @@ def rows_of(
     return Rows(place, numbers, columns)
 
 
-def table_rows(records: Sequence[Sequence[object]], positions: Mapping[str, int], place: str, first: int) -> Rows:
+def table_rows(
+    records: Sequence[Sequence[object]], positions: Mapping[str, int], place: str, numbers: Sequence[int]
+) -> Rows:
     columns = {name: list(map(itemgetter(position), records)) for name, position in positions.items()}
-    return Rows(place, range(first, first + len(records)), columns)
+    return Rows(place, numbers, columns)
 
 
 def no_url_column(place: str, names: Sequence[object]) -> SourceError:
@@ -74,6 +76,6 @@ def _mapping(record: Any, place: str, number: int) -> Mapping[Any, Any]:
     if "loc" in fields or "url" in fields:
         return {name: value for name, value in fields.items() if not callable(value)}
     raise SourceError(
-        f"{place} {number} is a {type(record).__name__}. Give a URL, a (URL, lastmod) pair, a mapping with 'loc', "
+        f"{place} {number} has the type {type(record).__name__}. Give a URL, a (URL, lastmod) pair, a mapping with 'loc', "
         "or a SitemapEntry."
     )

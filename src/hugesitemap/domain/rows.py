@@ -19,7 +19,9 @@ from .urls import host_of, spell_all
 
 _ABSENT = ("", "null", "\\n")
 """How exports write NULL."""
-_NOT_A_PAGE = {"NULL", "null", "None", "N/A", "n/a", "NaN", "nan", "-", "\\N", "URL", "Total", "TOTAL", "undefined"}
+_PLACEHOLDERS = {"NULL", "null", "None", "N/A", "n/a", "NaN", "nan", "-", "\\N", "URL", "Total", "TOTAL", "undefined"}
+_NO_PAGE = "http://"
+"""No URL parser accepts it."""
 _SHOWN_CHARACTERS = 200
 
 
@@ -93,6 +95,9 @@ def _text(value: object) -> str:
 
 def _locs(texts: list[str], rules: RowRules) -> list[str]:
     text, _ = joined(texts)
+    if "\t" in text or "\r" in text or "\0" in text:
+        # A URL parser deletes these, and would so glue two cells or lines into one address.
+        texts = [_NO_PAGE if re.search("[\t\r\n\0]", each.strip()) else each for each in texts]
     if len(texts) not in (text.count("\nhttps://"), text.count("\n/")):
         texts = texts.copy()
         hosts = (host_of(rules.base).removeprefix("www."), *rules.hosts)
@@ -102,17 +107,17 @@ def _locs(texts: list[str], rules: RowRules) -> list[str]:
 
 
 def _reference(text: str, base: str, hosts: Sequence[str]) -> str:
-    """What a value that starts with neither a slash nor a scheme stands for; "http://" if for no page."""
+    """What a value that starts with neither a slash nor a scheme stands for; `_NO_PAGE` if for none."""
     first = text.partition("/")[0].lower()
     if text.startswith("/") or first in ("http:", "https:"):
-        return text if not first or text[len(first) :].startswith("//") else "http://"
+        return text if not first or text[len(first) :].startswith("//") else _NO_PAGE
     if first in hosts or first.endswith("." + hosts[0]) or (first.startswith("www.") and first.count(".") > 1):
         return "//" + text
     is_prose = " " in text and not re.search(r"\.\w{2,5}$", text[-6:])
-    if is_prose or not text or text in _NOT_A_PAGE or text[0] in "#<{[\"'=" or "://" in text.partition("?")[0]:
-        return "http://"
+    if is_prose or not text or text in _PLACEHOLDERS or text[0] in "#<{[\"'=" or "://" in text.partition("?")[0]:
+        return _NO_PAGE
     # A colon is common in wiki titles, and mailto: or tel: is no page.
-    return "http://" if re.match(r"(?i)(mailto|tel|javascript|data|urn|https?):|[a-z]:\\", text) else base + text
+    return _NO_PAGE if re.match(r"(?i)(mailto|tel|javascript|data|urn|https?):|[a-z]:\\", text) else base + text
 
 
 def _without_unusable(rows: Rows, locs: list[str], tally: Tally) -> Rows:

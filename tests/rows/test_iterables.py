@@ -1,0 +1,149 @@
+import sqlite3
+from collections import namedtuple
+from contextlib import ExitStack, closing
+from decimal import Decimal
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.rows import fields_of, read, workspace_for
+
+from hugesitemap.application.rows import IterableSource, explicit_batch
+from hugesitemap.domain.errors import ConfigurationError, SourceError
+from hugesitemap.domain.model import SitemapEntry
+
+DATED = {"/a": {"lastmod": "2026-03-04"}}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"loc": "/a", "lastmod": "2026-03-04", "title": "unused"},
+        {"URL": "/a", "Last Modified": "2026-03-04"},
+        ("/a", "2026-03-04"),
+        SitemapEntry("/a", "2026-03-04"),
+        namedtuple("Page", "id lastmod path")(7, "2026-03-04", "/a"),
+        SimpleNamespace(get_absolute_url=lambda: "/a", lastmod="2026-03-04"),
+    ],
+)
+def test_a_row_may_have_any_usual_shape_alone_or_among_others(row):
+    assert read([row])[0] == DATED
+    assert read(iter([row, "/b", None]))[0] == {**DATED, "/b": {}}
+
+
+@pytest.mark.parametrize("factory", [None, sqlite3.Row, lambda _, row: {"path": row[1], "lastmod": row[0]}])
+def test_a_cursor_is_read_by_its_column_names(factory):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.row_factory = factory
+        assert read(connection.execute("SELECT '2026-03-04' AS LastMod, '/a' AS Path"))[0] == DATED
+
+
+def test_a_queryset_is_streamed_rather_than_cached():
+    class QuerySet(list):
+        query = "SELECT ..."
+
+        def iterator(self, chunk_size):
+            yield "/streamed"
+
+    assert list(read(QuerySet(["/cached"]))[0]) == ["/streamed"]
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("hats", "/shop/hats"),
+        (" /hats ", "/hats"),
+        ("price list.pdf", "/shop/price%20list.pdf"),
+        ("Help:Contents", "/shop/Help:Contents"),
+        ({"path": 42}, "/shop/42"),
+        ("example.com/hats", "/hats"),
+        ("www.other.example/x", "https://www.other.example/x"),
+        ("https://bücher.example/", "https://xn--bcher-kva.example/"),
+    ],
+)
+def test_a_relative_loc_is_joined_to_the_base_and_a_bare_host_is_not(given, expected):
+    assert list(read([given], base_url="https://example.com/shop")[0]) == [expected]
+
+
+@pytest.mark.parametrize(
+    "given",
+    ["Exported on Monday", "# comment", "N/A", "mailto:a@example.com", "https:/a", "htps://a.b/", "/a\t2026", "/a\nb"],
+)
+def test_what_is_no_url_is_counted_rather_than_joined_to_the_base(given):
+    found, tally = read(["/kept", given])
+    assert (list(found), tally.examples) == (["/kept"], {"invalid_url": [f"item 2: {given}"]})
+
+
+def test_a_url_with_a_password_is_left_out_and_never_shown():
+    found, tally = read(["https://ann:hunter2@example.com/"])
+    assert (found, tally.skipped) == ({}, {"invalid_url": 1})
+    assert "hunter2" not in str(tally.examples)
+
+
+def test_priorities_and_frequencies_are_spelled_or_counted():
+    values = [("0,8", " Daily"), (Decimal("1"), None), (0, ""), ("80%", "NULL"), (7, "dayly"), ("nan", "never")]
+    found, tally = read({"loc": f"/{n}", "priority": p, "changefreq": c} for n, (p, c) in enumerate(values))
+    assert [each.get("priority") for each in found.values()] == ["0.8000", "1.0000", "0.0000", "0.8000", None, None]
+    assert [each.get("changefreq") for each in found.values()] == ["daily", None, None, None, None, "never"]
+    assert tally.examples == {"invalid_changefreq": ["item 5: dayly"], "invalid_priority": ["item 5: 7", "item 6: nan"]}
+
+
+@given(
+    st.lists(
+        st.fixed_dictionaries(
+            {"loc": st.sampled_from(["/a", "a", "/é", "/%C3%A9", "/b"])},
+            optional={
+                "lastmod": st.sampled_from(["2026-03-04", "04.03.2026", "2026-03-04T01:00:00+01:00", "05.25.2026"]),
+                "priority": st.sampled_from([0.1, 0.9]),
+            },
+        )
+    ),
+    st.randoms(),
+)
+def test_the_order_of_rows_does_not_matter(rows, random):
+    found, _ = read(rows)
+    assert list(read(random.sample(rows, len(rows)))[0].items()) == sorted(found.items())
+
+
+def test_a_source_that_fails_midway_raises_rather_than_ends():
+    def rows():
+        yield "/a"
+        raise ConnectionError("lost")
+
+    with pytest.raises(SourceError, match="ConnectionError: lost"):
+        read(rows())
+
+
+@pytest.mark.parametrize(
+    ("row", "message"), [({"slug": "a"}, "item 2 has no column named loc"), (object(), "item 2 has the type")]
+)
+def test_a_row_with_no_url_column_is_refused(row, message):
+    with pytest.raises(SourceError, match=message):
+        read(["/a", row])
+
+
+@pytest.mark.parametrize("source", ["https://example.com/a", {"loc": "/a"}, SitemapEntry("/a")])
+def test_a_single_row_is_not_taken_for_a_source(source):
+    with pytest.raises(ConfigurationError, match="in a list"):
+        IterableSource(source)
+
+
+def explicit(*entries, **settings):
+    with ExitStack() as cleanup:
+        return fields_of([explicit_batch(entries, workspace_for(cleanup, **settings))])
+
+
+def test_explicit_entries_are_sorted_and_get_the_default_priority():
+    found = explicit(SitemapEntry("https://other.example/b", priority=0), SitemapEntry("/a"), SitemapEntry("/a"))
+    assert list(found.items()) == [("/a", {"priority": "~0.5000"}), ("https://other.example/b", {"priority": "0.0000"})]
+    assert explicit(SitemapEntry("/a"), default_priority=None) == {"/a": {}}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"loc": "ftp://a.example/"}, {"loc": ""}, {"priority": 7}, {"priority": float("nan")}, {"changefreq": "dayly"}],
+)
+def test_a_bad_explicit_entry_is_a_configuration_error(fields):
+    with pytest.raises(ConfigurationError, match=next(iter(fields))):
+        explicit(SitemapEntry(**{"loc": "/a", **fields}))

@@ -1,0 +1,208 @@
+import gzip
+import io
+import json
+import sys
+
+import pytest
+from support.rows import SITE, read
+
+from hugesitemap.adapters.sources.lists import ListSource
+from hugesitemap.domain.errors import ConfigurationError, SourceError
+
+PAGES = {"/caf%C3%A9": {"lastmod": "2026-03-24", "priority": "0.8000"}, "/s?q=a,b&c=2": {}}
+BARE = {path: {} for path in PAGES}
+CSV = 'loc,lastmod,priority\n/café,2026-03-24,0.8\n"/s?q=a,b&c=2",,\n'
+JSONL = '{"loc": "/café", "lastmod": "2026-03-24", "priority": 0.8}\n{"loc": "/s?q=a,b&c=2"}\n'
+TEXT = f"{SITE}/café\n/s?q=a,b&c=2\n"
+FIRST = f"<url><loc>{SITE}/café</loc><lastmod>2026-03-24</lastmod><priority>0.8</priority></url>"
+SECOND = f"<url><loc>{SITE}/s?q=a,b&amp;c=2</loc></url>"
+
+
+def xml(root, body):
+    return f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{body}</{root}>'
+
+
+def index(*names):
+    return xml("sitemapindex", "".join(f"<sitemap><loc>{SITE}/{name}</loc></sitemap>" for name in names))
+
+
+@pytest.fixture
+def listed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write_and_read(name, content, **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read(ListSource(name, **options))
+
+    return write_and_read
+
+
+CLEAN = [
+    ("a.csv", CSV, PAGES),
+    ("a.jsonl", JSONL, PAGES),
+    ("a.txt", TEXT, BARE),
+    ("a.xml", xml("urlset", f"\n{FIRST}\n{SECOND}\n"), PAGES),
+]
+
+
+@pytest.mark.parametrize(("name", "text", "expected"), CLEAN, ids=[each[0] for each in CLEAN])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        pytest.param(lambda text: text, id="clean"),
+        pytest.param(lambda text: "\ufeff" + text.replace("\n", "\r\n"), id="windows"),
+        pytest.param(lambda text: text.replace("\n", "\r"), id="old-mac"),
+        pytest.param(lambda text: "\n" + text.replace("\n", "\n\n \n"), id="blank-lines"),
+        pytest.param(str.rstrip, id="no-last-newline"),
+    ],
+)
+def test_every_format_reads_the_same_however_it_was_saved_or_sent(listed, monkeypatch, name, text, expected, saved):
+    data = saved(text).encode()
+    results = [listed(name, data), listed(name.upper() + ".gz", gzip.compress(data))]
+    for piped in (data, gzip.compress(data)):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped)))
+        results.append(read(ListSource("-")))
+    assert [(found, tally.skipped) for found, tally in results] == [(expected, {})] * 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param("URL;Last Modified;PRIORITY\n/café;24.03.2026;0,8\n/s?q=a,b&c=2;;\n", id="german-spreadsheet"),
+        pytest.param("sep=;\npath;lastmod;priority\n/café;3/24/2026;80%\n;;\n/s?q=a,b&c=2\n", id="sep-line"),
+        pytest.param("priority\turl\tlastmod\n.8\t/café\t24 Mar 2026\n\t/s?q=a,b&c=2\t\n", id="tabs"),
+        pytest.param(f"All pages,,\nURL,{SITE},\n,,\n{CSV},,\n", id="title-rows"),
+        pytest.param('"Address", "lastmod", "priority"\n"/café", "2026-03-24", "0.8"\n"/s?q=a,b&c=2"', id="quoted"),
+        pytest.param(CSV.replace("\n", ",,\n"), id="empty-columns"),
+        pytest.param(CSV.replace("0.8\n", "0.8\n\ufeffloc,lastmod,priority\n"), id="two-files-joined"),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+def test_a_table_reads_as_spreadsheets_export_it(listed, name, text):
+    found, tally = listed(name, text)
+    assert (found, tally.skipped, tally.warnings) == (PAGES, {}, [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TEXT,
+        "url\n" + TEXT,
+        "Top pages\n" + TEXT,
+        f'URL,Title,Canonical URL,Type\n{SITE}/café,"\'=1,\n2",{SITE}/x,text/html\n"{SITE}/s?q=a,b&c=2",,,text/html\n',
+    ],
+)
+def test_a_lone_column_and_the_table_of_a_crawl_are_lists_of_urls(listed, text):
+    assert listed("a.csv", text)[0] == BARE
+
+
+def test_columns_renames_a_header_or_stands_in_for_one(listed):
+    renamed = CSV.replace("loc,lastmod", "Seite,Geändert")
+    assert listed("a.csv", renamed, columns={"loc": "seite", "lastmod": "Geändert"})[0] == PAGES
+    assert listed("a.csv", CSV.partition("\n")[2], columns=["url", "lastmod", "priority"])[0] == PAGES
+    assert listed("a.jsonl", JSONL.replace('"loc"', '"href"'), columns={"loc": "href"})[0] == PAGES
+
+
+def test_encoding_and_date_format_are_obeyed(listed):
+    text = "loc,lastmod\n/café,03/04/2026\n/b,2026-01-02\n/c,04/25/2026\n"
+    found, tally = listed("a.csv", text.encode("utf-16"), encoding="utf-16", date_format="%d/%m/%Y")
+    assert found == {"/caf%C3%A9": {"lastmod": "2026-04-03"}, "/b": {"lastmod": "2026-01-02"}, "/c": {}}
+    assert tally.examples == {"invalid_lastmod": ["a.csv, line 4: 04/25/2026"]}
+
+
+def test_a_bad_value_is_counted_with_its_line_deep_in_a_file(listed):
+    rows = "".join(f'/page-{number},,"two\nlines"\n' for number in range(20_000))
+    found, tally = listed("a.csv", f"Title\n\nloc,lastmod,note\n{rows}/x,soon,\n,2026-01-01,\n/a,b,2026-01-01,c\n")
+    assert len(found) == 20_001
+    assert tally.examples == {
+        "invalid_lastmod": ["a.csv, line 40004: soon"],
+        "missing_url": ["a.csv, line 40005: the row has values but no URL"],
+        "too_many_cells": ["a.csv, line 40006: /a,b,2026-01-01,c"],
+    }
+
+
+def test_a_misspelt_column_is_pointed_out(listed):
+    _, tally = listed("a.csv", CSV.replace("priority", "prioriy"))
+    assert tally.warnings == ["a.csv: the column 'prioriy' is not used. Did you mean 'priority'?"]
+
+
+def test_json_lines_in_the_shape_of_npm_sitemap_are_read(listed):
+    video = {"thumbnail_loc": f"{SITE}/t", "title": "T", "description": "D", "player_loc": f"{SITE}/p"}
+    news = {"publication": {"name": "N", "language": "en"}, "publication_date": "2026-12-31", "title": "T"}
+    item = {
+        "url": "/a",
+        "img": {"url": "/i.jpg"},
+        "video": video,
+        "news": news,
+        "links": [{"lang": "de", "url": "/de"}],
+    }
+    found, _ = listed(
+        "a.jsonl", json.dumps(item) + '\n"/b"\n{"url": "/c", "img": "/c.jpg", "lastmodISO": "2026-01-02"}'
+    )
+    assert found == {
+        "/a": {"images": [f"{SITE}/i.jpg"], "videos": [video], "news": news, "alternates": {"de": f"{SITE}/de"}},
+        "/b": {},
+        "/c": {"lastmod": "2026-01-02", "images": [f"{SITE}/c.jpg"]},
+    }
+
+
+def test_an_index_stands_for_its_children_but_not_its_deltas(listed, tmp_path):
+    (tmp_path / "en").mkdir()
+    (tmp_path / "en" / "a b.xml").write_text(xml("urlset", FIRST), encoding="utf-8")
+    (tmp_path / "b.xml.gz").write_bytes(gzip.compress(xml("urlset", SECOND).encode()))
+    names = "maps/en/a%20b.xml", "maps/b.xml.gz", "sitemap-delta-20260101-000000-1.xml.gz"
+    assert listed("index.xml", index(*names))[0] == PAGES
+
+
+def test_an_index_cannot_name_a_file_outside_its_folder(listed, tmp_path):
+    (tmp_path / "maps").mkdir()
+    (tmp_path / "private.xml").write_text(xml("urlset", SECOND))
+    for name in ("../private.xml", "..%2Fprivate.xml", "%2E%2E/private.xml"):
+        with pytest.raises(SourceError, match="has no file of its own"):
+            listed("maps/index.xml", index(name))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", CSV.encode("cp1252"), "a.csv, line 2 is not UTF-8 text.*encoding"),
+        ("a.txt", TEXT.encode("utf-16"), "a.txt, line 1 is not UTF-8 text.*utf-16"),
+        ("a.txt.gz", gzip.compress(TEXT.encode())[:-9], "cut short"),
+        ("a.xlsx", b"PK\x03\x04", "Save the sheet as CSV"),
+        ("a.txt", "/a\n" + "x" * 5_000_000, "line 2 is over"),
+        ("a.csv", "slug,date\n/a,2026-01-01\n", "line 1 has no column named loc.*'slug', 'date'"),
+        ("a.csv", "/a,2026-01-01\n", "no header row"),
+        ("a.csv", 'loc,title\n/a,fine\n/b,"open\n/c,lost\n', "line 3 has a quote"),
+        ("a.csv", "loc,lastmod\n/a,03/04/2026\n", "line 2: 03/04/2026.*date_format"),
+        ("a.jsonl", '{"loc": "/a"}\n{"loc": \n', "line 2 is not JSON Lines"),
+        ("a.jsonl", '{"loc": "/a"}{"loc": "/b"}', "line 1 is not JSON Lines: more follows"),
+        ("a.jsonl", '{"loc": ' + "[" * 100_000, "too deep"),
+        ("a.json", '[{"loc": "/a"}]', "converts an array"),
+        ("a.xml", xml("urlset", FIRST)[:-4], "a.xml"),
+        ("a.xml", index("missing.xml"), "line 1 names .*missing.xml"),
+        ("a.xml", index("en/a.xml", "de/a.xml"), "de/a.xml, which has no file of its own"),
+        ("a.xml", index("a.xml"), "an index too"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_file_that_cannot_be_read_whole_is_refused_with_the_cause(listed, name, content, message):
+    with pytest.raises(SourceError, match=message):
+        listed(name, content)
+
+
+def test_a_missing_file_is_refused_and_an_empty_one_has_no_rows(listed):
+    with pytest.raises(SourceError, match=r"cannot read gone\.txt"):
+        read(ListSource("gone.txt"))
+    assert [listed(name, text)[0] for name, text in (("a.txt", ""), ("a.csv", "loc\n"), ("a.jsonl", "\n"))] == [{}] * 3
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        *({"format": "cvs"}, {"encoding": "rot13"}, {"date_format": "DD/MM/YYYY"}, {"date_format": "%d/%M/%Y"}),
+        *({"columns": {"Seite": "loc"}}, {"columns": ["lastmod"]}),
+    ],
+)
+def test_a_bad_option_is_a_configuration_error(option):
+    with pytest.raises(ConfigurationError, match=next(iter(option))):
+        ListSource("a.csv", **option)

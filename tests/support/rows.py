@@ -1,0 +1,44 @@
+"""Reading one source to its end, with the real sort and no publishing."""
+
+from contextlib import ExitStack, closing
+
+from hugesitemap.adapters.disk_sort import DiskSorter
+from hugesitemap.adapters.workers import WorkerPool
+from hugesitemap.application.ports import Workspace
+from hugesitemap.application.request import GenerateRequest
+from hugesitemap.application.rows import IterableSource
+from hugesitemap.domain.extension_rules import row_values
+from hugesitemap.domain.extensions import unpack
+from hugesitemap.domain.tally import Tally
+
+SITE = "https://example.com"
+NOW = 1_798_761_600
+"""2027-01-01T00:00:00Z"""
+
+
+def workspace_for(cleanup, **settings):
+    request = GenerateRequest(**{"base_url": SITE, "output_path": "unused.xml", **settings})
+
+    def new_sorter():
+        return cleanup.enter_context(closing(DiskSorter()))
+
+    return Workspace(request, NOW, WorkerPool(1, cleanup), Tally(), None, new_sorter, lambda: iter(()))
+
+
+def fields_of(batches):
+    """Each URL, without the site's origin, to the columns that it fills."""
+    found = {}
+    for batch in batches:
+        for loc, *values, packed in zip(*batch.columns, strict=True):
+            fields = dict(zip(("lastmod", "changefreq", "priority"), values, strict=True)) | row_values(unpack(packed))
+            assert loc.removeprefix(SITE) not in found
+            found[loc.removeprefix(SITE)] = {name: value for name, value in fields.items() if value}
+    return found
+
+
+def read(source, **settings):
+    """The fields and the tally."""
+    with ExitStack() as cleanup:
+        workspace = workspace_for(cleanup, **settings)
+        source = source if hasattr(source, "batches") else IterableSource(source)
+        return fields_of(source.batches(workspace)), workspace.tally
