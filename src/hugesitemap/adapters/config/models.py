@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from datetime import date, datetime
 from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
@@ -21,8 +20,10 @@ from .values import (
     GzipLevel,
     Loc,
     MaxUrls,
+    Moment,
     OutputPath,
     PathText,
+    Pause,
     Regex,
     Text,
     WebUrl,
@@ -48,7 +49,7 @@ class DirectorySpec(Table):
 
 class ExplicitUrl(Table):
     loc: Loc
-    lastmod: str | datetime | date | None = None
+    lastmod: Moment | None = None
     changefreq: Changefreq | None = None
     priority: Fraction | None = None
     """None takes the section's, else the site's default."""
@@ -106,6 +107,7 @@ class CrawlSpec(Table):
     url: WebUrl
     workers: Count | None = None
     requests_per_second: Amount | None = None
+    delay: Pause | None = None
     burst: Count | None = None
     timeout: Amount | None = None
     user_agent: Text | None = None
@@ -114,6 +116,7 @@ class CrawlSpec(Table):
     use_sitemaps: bool = True
     include_subdomains: bool | None = None
     include_documents: bool | None = None
+    include_images: bool | None = None
     max_pages: Count | None = None
     max_depth: Depth | None = None
     no_follow: list[Regex] | None = None

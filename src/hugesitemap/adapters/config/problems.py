@@ -50,6 +50,8 @@ def _sentence(detail: ErrorDetails, model: type[BaseModel]) -> str:
         known = keys_of(_table_at(model, key[:-1]))
         if key[-1] in known:
             return "this table is also given under its other name. Use one of the two."
+        if key[-1] in keys_of(model):
+            return "this key belongs to the table around this one. Move it above that table's first sub-table."
         return "unknown key." + (nearest_hint(str(key[-1]), known) or f" This table takes {', '.join(known)}.")
     if kind == "literal_error":
         return f"{detail['msg']}." + nearest_hint(str(value), re.findall(r"'(\w+)'", detail["msg"]))

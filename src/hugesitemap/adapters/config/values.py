@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
+from datetime import date, timezone
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from ...domain.errors import ConfigurationError
 from ...domain.settings import check_changefreq, check_fraction, check_gzip_level, check_max_urls, zone_named
@@ -49,6 +50,14 @@ def _check_loc(value: str, key: str) -> None:
         _check_web_url(value, key)
 
 
+def _moment(value: object) -> date | str:
+    from ...domain.dates import read_lone_date
+
+    if read_lone_date(value, timezone.utc) is None:
+        raise ValueError(f"lastmod is {value!r}. Give a date such as 2026-03-04 or 2026-03-04T05:06:07Z.")
+    return value if isinstance(value, date) else str(value)
+
+
 def _check_file_name(value: str, key: str) -> None:
     if os.path.basename(value) in ("", ".", ".."):
         raise ConfigurationError(f"{key} is {value!r}, which names no file. End it with one, such as sitemap.xml.")
@@ -78,6 +87,7 @@ Regex = Annotated[str, checked(_check_regex)]
 FolderUrl = Annotated[str, checked(folder_url)]
 WebUrl = Annotated[str, checked(_check_web_url)]
 Loc = Annotated[str, checked(_check_loc)]
+Moment = Annotated[date | str, PlainValidator(_moment)]
 Fraction = Annotated[float, _Number, checked(check_fraction)]
 FractionOrFalse = Annotated[Fraction | None, BeforeValidator(_false_is_none)]
 Changefreq = Annotated[str, AnyCase, checked(lambda value, _: check_changefreq(value))]
@@ -86,4 +96,5 @@ GzipLevel = Annotated[int, _Number, checked(lambda value, _: check_gzip_level(va
 Zone = Annotated[str, checked(lambda value, _: zone_named(value))]
 Count = Annotated[int, Field(ge=1), _Number]
 Depth = Annotated[int, Field(ge=0), _Number]
+Pause = Annotated[float, Field(ge=0, allow_inf_nan=False), _Number]
 Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), _Number]
