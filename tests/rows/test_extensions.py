@@ -117,6 +117,7 @@ def test_the_rules_name_what_only_a_foreign_file_can_get_wrong():
         "The schema wants the tags of video:video in this order: "
         "thumbnail_loc, title, description, content_loc, category.",
     ]
+    assert [code for code, _ in problems(node, f"{SITE}/page")] == ["invalid_video", "tag_order"]
     assert retired_tags(node) == ["video:category"]
     assert problems(("image:image", {}, [("image:loc", {}, "/relative.jpg")]), SITE)[0][0] == "invalid_image"
     assert [code for code, _ in count_problems(image_nodes([f"{SITE}/a"])[0] * 1_001)] == ["too_many_images"]

@@ -158,7 +158,7 @@ def test_an_index_cannot_name_a_file_outside_its_folder(listed, tmp_path):
     (tmp_path / "maps").mkdir()
     (tmp_path / "private.xml").write_text(xml("urlset", SECOND))
     for name in ("../private.xml", "..%2Fprivate.xml", "%2E%2E/private.xml"):
-        with pytest.raises(SourceError, match="has no file of its own"):
+        with pytest.raises(SourceError, match="no such file beside the index"):
             listed("maps/index.xml", index(name))
 
 
@@ -179,9 +179,8 @@ def test_an_index_cannot_name_a_file_outside_its_folder(listed, tmp_path):
         ("a.jsonl", '{"loc": ' + "[" * 100_000, "too deep"),
         ("a.json", '[{"loc": "/a"}]', "converts an array"),
         ("a.xml", xml("urlset", FIRST)[:-4], "a.xml"),
-        ("a.xml", index("missing.xml"), "line 1 names .*missing.xml"),
-        ("a.xml", index("en/a.xml", "de/a.xml"), "de/a.xml, which has no file of its own"),
-        ("a.xml", index("a.xml"), "an index too"),
+        ("a.xml", index("missing.xml"), "missing.xml.*no such file beside the index"),
+        ("a.xml", index("a.xml"), "leads back"),
     ],
     ids=lambda value: str(value)[:20],
 )

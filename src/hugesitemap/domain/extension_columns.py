@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import lru_cache
-from typing import Any, cast
+from typing import cast
 
 from . import extension_tags as tags
 from .dates import read_lone_date
@@ -60,7 +60,7 @@ class ExtensionColumns:
         return nodes
 
     def _image_url(self, image: object) -> str:
-        fields = _fields(image) if isinstance(image, Mapping) else {}
+        fields = _fields(cast("object", image)) if isinstance(image, Mapping) else {}
         url = fields.pop("url", None) or fields.pop("loc", None)
         for name in fields:
             self.drop("unused_tag", f"image:{name}")
@@ -171,7 +171,7 @@ def _decoded(value: object) -> object:
 
 def _items(value: object) -> Sequence[object]:
     # An aggregate over an outer join gives [null] for no rows.
-    items: Any = value if isinstance(value, list | tuple) else [value]
+    items = cast("Sequence[object]", value) if isinstance(value, list | tuple) else [value]
     return [item for item in items if item is not None]
 
 

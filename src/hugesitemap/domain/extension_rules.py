@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from .extension_tags import MAX_IMAGES, RELATIONSHIP, RETIRED_ATTRIBUTES, TAGS_OF, URL, Kind, Tag, is_hreflang
 from .extensions import Node
@@ -11,6 +11,7 @@ from .limits import MAX_URL_LENGTH
 from .urls import host_of, spell
 
 _CODES = {"image": "invalid_image", "video": "invalid_video", "news": "invalid_news", "xhtml": "invalid_hreflang"}
+_ORDER = "The schema wants the tags of"
 
 
 def problems(node: Node, page_loc: str) -> list[tuple[str, str]]:
@@ -24,7 +25,8 @@ def problems(node: Node, page_loc: str) -> list[tuple[str, str]]:
             sentences += _video_problems(content, page_loc)
     else:
         sentences = [f"{tag} cannot stand directly in a url element."]
-    return [(_CODES[tag.partition(":")[0]], sentence) for sentence in sentences]
+    code = _CODES[tag.partition(":")[0]]
+    return [("tag_order" if sentence.startswith(_ORDER) else code, sentence) for sentence in sentences]
 
 
 def count_problems(nodes: Sequence[Node]) -> list[tuple[str, str]]:
@@ -68,7 +70,7 @@ def alternate_nodes(
     alternates: Mapping[str, str] | Iterable[tuple[str, str]], base: str | None = None
 ) -> tuple[list[Node], list[str]]:
     """Links in the order of their codes, and "code URL" for each that was invalid or contradicted an earlier one."""
-    pairs: Any = alternates.items() if isinstance(alternates, Mapping) else alternates
+    pairs = cast("Iterable[tuple[str, str]]", alternates.items() if isinstance(alternates, Mapping) else alternates)
     kept: dict[str, Node] = {}
     dropped: list[str] = []
     for given, url in pairs:
@@ -148,7 +150,7 @@ def _child_problems(parent: str, content: str | Sequence[Node], rules: Mapping[s
     known = [name for name in names if name in rules]
     in_order = sorted(known, key=list(rules).index)
     if known != in_order:
-        yield f"The schema wants the tags of {parent} in this order: {', '.join(dict.fromkeys(in_order))}."
+        yield f"{_ORDER} {parent} in this order: {', '.join(dict.fromkeys(in_order))}."
 
 
 def _attribute_problems(tag: str, attributes: Mapping[str, str], rule: Tag) -> Iterator[str]:

@@ -23,7 +23,7 @@ def rows_of(
         return Rows(place, numbers, {name: column for name, column in columns.items() if _is_used(name, column)})
     if kinds != {dict}:
         records = [_mapping(record, place, number) for record, number in zip(records, numbers, strict=True)]
-    shapes = list(map(tuple, records))
+    shapes: list[tuple[object, ...]] = [tuple(record) for record in records]
     keys = {shape: _keys(shape, renamed) for shape in set(shapes)}
     if lacking := {shape for shape, found in keys.items() if shape and "loc" not in found}:
         index = next(index for index, shape in enumerate(shapes) if shape in lacking)
@@ -76,6 +76,6 @@ def _mapping(record: Any, place: str, number: int) -> Mapping[Any, Any]:
     if "loc" in fields or "url" in fields:
         return {name: value for name, value in fields.items() if not callable(value)}
     raise SourceError(
-        f"{place} {number} has the type {type(record).__name__}. Give a URL, a (URL, lastmod) pair, a mapping with 'loc', "
-        "or a SitemapEntry."
+        f"{place} {number} has the type {type(record).__name__}. Give a URL, a (URL, lastmod) pair, "
+        "a mapping with 'loc', or a SitemapEntry."
     )
