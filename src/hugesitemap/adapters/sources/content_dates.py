@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from ...application.ports import Workspace
 from ...application.request import DirectoryRequest
-from ...domain.batch import Batch
 from ...domain.built_sites import UrlStyle
 from ...domain.lastmod import seconds_of, utc_text
 from .pages_store import DateLookup, TreeTable
@@ -33,12 +32,12 @@ class ContentDates:
         self._recovered = False
         self._lookup = DateLookup(self._published_dates)
 
-    def dates(self, batch: Batch, digests: list[str]) -> list[str]:
-        """Of the walk's next entries, which bear their mtimes. An entry with no digest gets no date."""
-        known = self._table.advance(batch.locs, keep=self._is_published)
+    def dates(self, locs: list[str], mtimes: list[str], digests: list[str]) -> list[str]:
+        """Of the walk's next entries. One with no digest gets no date."""
+        known = self._table.advance(locs, keep=self._is_published)
         dates: list[str] = []
         updates: list[tuple[str, _Dated]] = []
-        for loc, mtime, digest in zip(batch.locs, batch.lastmods, digests, strict=True):
+        for loc, mtime, digest in zip(locs, mtimes, digests, strict=True):
             row = known.get(loc)
             if digest and not (row and row[0] == digest):
                 row = self._changed(loc, digest, mtime, _Dated._make(row)) if row else self._new(loc, digest, mtime)

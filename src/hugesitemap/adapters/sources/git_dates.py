@@ -15,7 +15,7 @@ from ...domain.urls import spell_path
 from .pages_store import DateLookup
 
 _LOG = (
-    *("log", "-z", "--name-only", "--relative"),
+    *("-c", "diff.relative=false", "log", "-z", "--name-only"),
     # No path starts with a slash, so it marks a commit.
     "--format=/%ct %p",
     # A merge counts for the files that differ from all its parents.
@@ -29,8 +29,10 @@ _LOG = (
 class GitDates:
     def __init__(self, root: Path, now: int) -> None:
         self._root = root
-        self._shallow = b"".join(_git(root, "rev-parse", "--is-shallow-repository")).strip() == b"true"
-        self._lookup = DateLookup(lambda: _commit_dates(root, now, shallow=self._shallow))
+        answers = b"".join(_git(root, "rev-parse", "--is-shallow-repository", "--show-prefix"))
+        shallow, _, prefix = answers.removesuffix(b"\n").partition(b"\n")
+        self._shallow = shallow == b"true"
+        self._lookup = DateLookup(lambda: _commit_dates(root, prefix, now, shallow=self._shallow))
         self._any_committed = self._any_undated = False
 
     def dates(self, paths: list[str], tally: Tally) -> list[str]:
@@ -55,7 +57,7 @@ class GitDates:
         self._lookup.close()
 
 
-def _commit_dates(root: Path, now: int, *, shallow: bool) -> Iterator[tuple[str, str]]:
+def _commit_dates(root: Path, prefix: bytes, now: int, *, shallow: bool) -> Iterator[tuple[str, str]]:
     """Spelled paths below the root with their dates, newest commit first. A path may recur, and a date may be ""."""
     lastmod, follows_commit, rest = "", False, b""
     for block in _git(root, *_LOG):
@@ -71,7 +73,8 @@ def _commit_dates(root: Path, now: int, *, shallow: bool) -> Iterator[tuple[str,
             path, follows_commit = field.removeprefix(b"\n") if follows_commit else field, False
             if path and path not in seen:
                 seen.add(path)
-                yield spell_path(os.fsdecode(path)), lastmod
+                # git's own --relative leaves the paths of a merge as they are.
+                yield spell_path(os.fsdecode(path.removeprefix(prefix))), lastmod
 
 
 def _git(root: Path, *arguments: str) -> Iterator[bytes]:

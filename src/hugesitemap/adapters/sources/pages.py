@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, get_args
 
@@ -15,6 +15,7 @@ from ...application.request import DirectoryRequest, GenerateRequest, LastmodMod
 from ...domain.batch import Batch
 from ...domain.built_sites import INDEX_NAMES, UrlStyle, is_html, is_page
 from ...domain.errors import ConfigurationError, SourceError
+from ...domain.lastmod import plausible_utc_texts
 from ...domain.tally import Tally
 from .content_dates import ContentDates
 from .git_dates import GitDates
@@ -30,7 +31,7 @@ def refine(walk: TreeWalk, directory: DirectoryRequest) -> Source:
 
 
 def explain_page(
-    walk: TreeWalk, directory: DirectoryRequest, loc: str, request: GenerateRequest | None = None
+    walk: TreeWalk, directory: DirectoryRequest, loc: str, request: GenerateRequest
 ) -> tuple[str | None, str]:
     """For a URL that the walk lists: the URL that is published, or None and a sentence that says why none is."""
     style = _style_of(walk, directory)
@@ -84,7 +85,7 @@ class _RefinedWalk:
                 if reader:
                     batch, digests = self._read(batch, reader, tally)
                     if content:
-                        batch.lastmods = content.dates(batch, digests)
+                        batch.lastmods = content.dates(batch.locs, self._file_mtimes(batch, workspace.now), digests)
                 if git:
                     paths = [self._file_of(loc)[len(walk.url_prefix) :] for loc in batch.locs]
                     batch.lastmods = git.dates(paths, tally)
@@ -138,6 +139,14 @@ class _RefinedWalk:
                     dropped = facts.invalid_alternates.split("\n")
                     tally.skip_all("invalid_hreflang", [f"{each} on {loc}" for each in dropped])
         return batch.where(keep), digests
+
+    def _file_mtimes(self, batch: Batch, now: int) -> list[str]:
+        mtimes = batch.lastmods.copy()
+        for at, loc in enumerate(batch.locs):
+            if loc[-1] == "/" and (index := _index_of(self._walk, loc)):
+                with suppress(OSError):
+                    [mtimes[at]] = plausible_utc_texts([int(os.path.getmtime(self._walk.path_of(index)))], now)
+        return mtimes
 
     def _file_of(self, loc: str) -> str:
         """A folder has no content or commit of its own: its index page, if any, stands for it."""

@@ -20,8 +20,8 @@ _AGENT = "googlebot"
 class TreeRobots:
     """The file at the host's root if the site's settings tell where that is, else the tree's own."""
 
-    def __init__(self, walk: TreeWalk, request: GenerateRequest | None) -> None:
-        at_root = request and file_serving(robots_url(walk.url_prefix), request)
+    def __init__(self, walk: TreeWalk, request: GenerateRequest) -> None:
+        at_root = file_serving(robots_url(walk.url_prefix), request)
         self._path = at_root if at_root and os.path.isfile(at_root) else walk.root / "robots.txt"
         body = b""
         try:
