@@ -1,5 +1,19 @@
+"""The process that `hugesitemap` and `python -m hugesitemap` start."""
+
+import gc
 import sys
 
-from .adapters.cli.main import main
 
-sys.exit(main())
+def run() -> int:
+    # Importing makes many objects and no garbage. Collecting then, and again at exit, takes a sixth of a small run.
+    gc.set_threshold(20_000)
+    from .adapters.cli.main import main
+
+    try:
+        return main()
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    sys.exit(run())
