@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import hashlib
 import re
+import zlib
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -39,7 +40,9 @@ def parse_page(body: bytes, url: str, *, charset: str | None = None, images: boo
         page.images = _resolved(
             [each.attrs.get("data-src") or each.attrs.get("src") or "" for each in tree.tags("img")], base
         )
-    page.digest = _digest(tree, page.title)
+    content = _main_content(tree, page.title)
+    page.digest = hashlib.sha256(content).hexdigest()[:24]
+    page.pattern = f"{zlib.crc32(content.translate(None, b'0123456789')):x}"
     return page
 
 
@@ -105,11 +108,11 @@ def _resolved(references: list[str], base: str) -> list[str]:
     return list(filter(None, dict.fromkeys(urls)))
 
 
-def _digest(tree: LexborHTMLParser, title: str) -> str:
+def _main_content(tree: LexborHTMLParser, title: str) -> bytes:
     """Takes the tree apart. Menus, footers and white space change without the page changing."""
     main = next(iter(tree.tags("main")), None) or tree.body
     if main is None:
-        return ""
+        return title.encode()
     main.strip_tags(_NOT_CONTENT, recursive=True)
     text = "\0".join([title, main.text(), *_values(main.css("a"), "href")])
-    return hashlib.sha256(text.encode().translate(None, b" \t\r\n")).hexdigest()[:24]
+    return text.encode().translate(None, b" \t\r\n")

@@ -43,6 +43,8 @@ class Page:
     """The page's own modified date, as it wrote it."""
     digest: str = ""
     """Of the title, and the text and links of the main content."""
+    pattern: str = ""
+    """A short digest that takes no notice of numbers."""
 
     @property
     def canonical(self) -> str | None:

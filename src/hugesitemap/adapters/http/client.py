@@ -14,7 +14,7 @@ from typing import IO, Any, TypeVar
 import aiohttp
 from yarl import URL
 
-from ...domain.crawl.response import FetchError, ProxyError, Response
+from ...domain.crawl.response import FetchError, ProxyError, Response, UnreachableError
 from ...domain.page import MAX_PAGE_BYTES
 from ...domain.urls import host_of
 from .identity import USER_AGENT
@@ -77,7 +77,8 @@ class HttpClient:
         except asyncio.TimeoutError:
             raise FetchError(f"no whole answer within {self._timeout:g} s") from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ValueError) as error:
-            raise FetchError(_cause(error)) from None
+            unreachable = isinstance(error, aiohttp.ClientConnectorError)
+            raise (UnreachableError if unreachable else FetchError)(_cause(error)) from None
 
 
 def _system_proxy(scheme: str, host: str) -> str | None:

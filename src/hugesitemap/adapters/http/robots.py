@@ -6,14 +6,11 @@ from typing import TYPE_CHECKING
 
 from protego import Protego
 
-from ...domain.crawl.response import FetchError, Response
+from ...domain.crawl.response import MAX_ROBOTS_BYTES, MAX_ROBOTS_REDIRECTS, FetchError, Response
 from ...domain.urls import spell
 
 if TYPE_CHECKING:
     from .client import BlockingClient
-
-MAX_ROBOTS_BYTES = 512_000
-MAX_ROBOTS_REDIRECTS = 5
 
 
 class Robots:

@@ -10,6 +10,10 @@ from email.utils import parsedate_to_datetime
 from ..errors import SourceError
 from ..urls import spell
 
+MAX_ROBOTS_BYTES = 512_000
+MAX_ROBOTS_REDIRECTS = 5
+"""The least that RFC 9309 asks of a crawler."""
+
 _REDIRECTS = (301, 302, 303, 307, 308)
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
@@ -17,6 +21,10 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 
 class FetchError(SourceError):
     """No whole answer came. The message is a bare cause, such as "no answer within 30 s", with no URL or secret."""
+
+
+class UnreachableError(FetchError):
+    """No connection could be made."""
 
 
 class ProxyError(FetchError):

@@ -1,0 +1,1 @@
+"""The frontier, the event loop and the files of a crawl."""

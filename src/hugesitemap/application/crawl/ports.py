@@ -1,0 +1,130 @@
+"""What a crawl needs from the outside."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import IO, NamedTuple, Protocol
+
+from ...domain.crawl.records import Link, ListedPage, Record, Settled, Verdict
+from ...domain.crawl.response import Response
+from ...domain.page import Page
+
+
+class Client(Protocol):
+    async def request(
+        self,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        max_bytes: int = ...,
+        wanted: Callable[[Response], bool] | None = None,
+        file: IO[bytes] | None = None,
+    ) -> Response:
+        """Raises `FetchError`, and follows no redirect."""
+        ...
+
+
+class RobotRules(Protocol):
+    crawl_delay: float
+
+    def allows(self, url: str) -> bool: ...
+
+    def rule_against(self, url: str) -> str: ...
+
+    def sitemaps(self, robots_url: str) -> list[str]: ...
+
+
+class FoundSitemap(NamedTuple):
+    is_index: bool
+    is_ours: bool
+    locs: Iterator[list[str]]
+
+
+class Readers(Protocol):
+    def page(self, response: Response, url: str) -> Page: ...
+
+    def robots(self, response: Response) -> RobotRules: ...
+
+    def scratch_file(self) -> IO[bytes]: ...
+
+    def sitemap(self, file: IO[bytes], url: str) -> FoundSitemap:
+        """Raises `UnreadableSitemapError`, also while `locs` is read."""
+        ...
+
+
+class Frontier(Protocol):
+    """The URLs of this run, once each by key, and the records of all runs. Nothing lasts until `save`."""
+
+    origin: str | None
+    """Where the start page was served. None until it and the sitemaps have been read."""
+
+    def save(self) -> None: ...
+
+    def add(self, links: Iterable[Link]) -> None: ...
+
+    def queued(self, most: int) -> list[Link]:
+        """The shallowest first. A link stays queued until it is settled."""
+        ...
+
+    def settle(self, key: str, verdict: Verdict, target_key: str) -> None: ...
+
+    def record(self, key: str) -> Record | None: ...
+
+    def known_pages(self) -> Iterator[str]:
+        """The URLs of all records but redirects."""
+        ...
+
+    def wake_dormant(self) -> bool: ...
+
+    def requeue_failures(self) -> None: ...
+
+    def count_queued(self) -> int: ...
+
+    def counts(self) -> dict[str, int]:
+        """By outcome."""
+        ...
+
+    def find(self, key: str) -> Settled | None: ...
+
+    def settled_as(self, outcome: str) -> Iterator[Settled]: ...
+
+    def overrule(self, key: str, outcome: str, *, problem: str = "", dropped: str = "") -> None: ...
+
+    def examples(self, outcome: str, most: int) -> list[Link]: ...
+
+    def problems(self, most: int) -> list[tuple[str, str, str]]:
+        """The URL, what went wrong, and a page that links to it."""
+        ...
+
+    def dropped(self) -> Iterator[tuple[str, Sequence[str]]]:
+        """A URL, and the reasons for which values were left out of its entry."""
+        ...
+
+    def warn(self, warning: str) -> None: ...
+
+    def warnings(self) -> list[str]: ...
+
+    def listed(self) -> Iterator[ListedPage]:
+        """Sorted by URL."""
+        ...
+
+
+@dataclass
+class Monitor:
+    """Shared with another thread, which may set the two switches and read the figures at any time."""
+
+    paused: bool = False
+    stopping: bool = False
+    counts: dict[str, int] = field(default_factory=dict[str, int])
+    queued: int | None = None
+    """Counted only while it is not None, as counting takes time."""
+    latest: str = ""
+    """The last line of the log."""
+    write_log: Callable[[str], object] | None = None
+
+    def log(self, line: str) -> None:
+        self.latest = line
+        if self.write_log:
+            self.write_log(line)

@@ -1,0 +1,135 @@
+"""Fetching one URL and deciding what becomes of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from ...domain.crawl.addresses import Addresses, origin_of
+from ...domain.crawl.content import Dating, kind_of, looks_like_a_file
+from ...domain.crawl.records import LISTED, Link, Record, Verdict
+from ...domain.crawl.response import FetchError, Response, UnreachableError
+from ...domain.crawl.traps import MOST_REDIRECTS
+from ...domain.extension_rules import alternate_nodes, image_nodes
+from ...domain.extensions import pack
+from ...domain.page import Page, why_unlisted
+from .fetching import Fetcher
+from .permission import Permission
+from .ports import Readers
+
+
+@dataclass
+class Visitor:
+    addresses: Addresses
+    fetcher: Fetcher
+    permission: Permission
+    readers: Readers
+    dating: Dating
+    include_documents: bool
+
+    async def visit(self, link: Link, earlier: Record | None) -> Verdict:
+        try:
+            return await self._visit_variants(link, earlier)
+        except FetchError as error:
+            verdict = self._judge(earlier) if earlier and earlier.kind else Verdict("failed", earlier)
+            return replace(
+                verdict,
+                outcome="kept" if verdict.outcome in LISTED else verdict.outcome,
+                problem=str(error),
+                is_fresh=False,
+                unreachable=isinstance(error, UnreachableError),
+            )
+
+    async def _visit_variants(self, link: Link, earlier: Record | None) -> Verdict:
+        """Follows redirects between URLs that are one page to us, as the frontier holds only one of them."""
+        tried = [link.url]
+        verdict = await self._visit(link.url, earlier)
+        while verdict.outcome == "redirect":
+            if verdict.target in tried or link.trail.redirects + len(tried) > MOST_REDIRECTS:
+                return Verdict("broken", problem="it redirects without end")
+            if self.addresses.key(verdict.target) != link.key:
+                break
+            tried.append(verdict.target)
+            verdict = await self._visit(verdict.target, earlier)
+        page = verdict.record and verdict.record.page
+        preferred = page.canonical if page and verdict.outcome in LISTED else None
+        if preferred and all(origin_of(preferred) != origin_of(url) for url in tried):
+            try:
+                better = await self._visit(preferred, earlier)
+            except FetchError:
+                return verdict
+            return better if better.outcome in LISTED else verdict
+        return verdict
+
+    async def _visit(self, url: str, earlier: Record | None) -> Verdict:
+        if not await self.permission.allows(url):
+            return Verdict("robots_txt")
+        validators = _validators(earlier) if earlier and earlier.url == url else {}
+        response = await self._answer(url, validators, earlier)
+        if response.status == 304 and validators and earlier and earlier.page:
+            earlier.page.add_headers(response.headers)
+            verdict = self._judge(earlier)
+            outcome = "unchanged" if verdict.outcome in LISTED else verdict.outcome
+            return replace(verdict, outcome=outcome, is_fresh=False)
+        if target := response.location:
+            return Verdict("redirect", Record(url), f"it redirects to {target}", target)
+        if response.status != 200:
+            return Verdict("broken", problem=f"it answers {response.status}")
+        kind = kind_of(response)
+        if kind is None:
+            return Verdict("not_a_page", detail=f"its type is {response.media_type!r}, not HTML")
+        if kind == "Document" and not self.include_documents:
+            return Verdict("document", detail="it is a document, and those are listed only on request")
+        verdict = self._judge(self._record(response, kind, earlier))
+        if response.truncated:
+            verdict.dropped += ("page_too_large",)
+        return verdict
+
+    async def _answer(self, url: str, validators: dict[str, str], earlier: Record | None) -> Response:
+        def wanted(response: Response) -> bool:
+            return response.status == 200 and kind_of(response) == "Page"
+
+        if looks_like_a_file(url) and not (earlier and earlier.page and earlier.kind == "Page"):
+            response = await self.fetcher.fetch("HEAD", url, headers=validators)
+            if response.status < 400 and not wanted(response):  # Some servers refuse HEAD, each with its own status.
+                return response
+        return await self.fetcher.fetch("GET", url, headers=validators, wanted=wanted)
+
+    def _record(self, response: Response, kind: str, earlier: Record | None) -> Record:
+        url = self.addresses.to_list(response.url)
+        page = self.readers.page(response, url) if kind == "Page" and self.addresses.is_parsed(url) else Page(url)
+        signals = (page.noindex, page.nofollow, len(page.canonicals))
+        page.add_headers(response.headers)
+        server_date = self.dating.server_date(response)
+        record = Record(url, kind, self.dating.lastmod(page, response, server_date, earlier), page=page)
+        # A 304 need not repeat headers, so it could never tell us that such a header has gone.
+        if signals == (page.noindex, page.nofollow, len(page.canonicals)):
+            record.etag = response.headers.get("etag", "")
+            record.last_modified = response.headers["last-modified"] if server_date else ""
+        return record
+
+    def _judge(self, record: Record) -> Verdict:
+        page = record.page
+        if page is None:
+            return Verdict("listed", record)
+        verdict = Verdict("listed", record)
+        if page.alternates or page.images:
+            (alternates, bad_alternates), (images, bad_images) = (
+                alternate_nodes(page.alternates),
+                image_nodes(page.images),
+            )
+            record.extensions = pack([*alternates, *images])
+            verdict.dropped = ("invalid_hreflang",) * len(bad_alternates) + ("invalid_image",) * len(bad_images)
+        if page.has_senseless_canonical:
+            verdict.dropped += ("senseless_canonical",)
+        key = self.addresses.key
+        own_urls = [url for url in (page.refresh, page.canonical) if url and key(url) == key(page.url)]
+        if unlisted := why_unlisted(page, own_urls):
+            verdict.outcome, verdict.detail = unlisted
+            targets = {"meta_refresh": page.refresh, "other_canonical": page.canonical}
+            verdict.target = targets.get(verdict.outcome) or ""
+        return verdict
+
+
+def _validators(record: Record) -> dict[str, str]:
+    headers = {"If-None-Match": record.etag, "If-Modified-Since": record.last_modified}
+    return {name: value for name, value in headers.items() if value and value.isprintable()}

@@ -1,0 +1,18 @@
+"""Wiring of the `crawl` command."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from ..adapters.crawl.one_shot import OneShotCrawl
+from ..application.result import GenerateResult
+from ..domain.batch import Batch
+from . import generate_sitemap
+
+
+def crawl_to_file(crawl: OneShotCrawl, watch: Callable[[Batch], None] | None = None) -> GenerateResult:
+    if Path(crawl.request.output_path).suffix.lower() == ".csv":
+        return crawl.write_csv(watch)
+    return generate_sitemap(replace(crawl.request, sources=[crawl]), watch=watch)

@@ -1,0 +1,69 @@
+"""What kind of thing a URL holds, and when it last changed."""
+
+from __future__ import annotations
+
+import re
+from datetime import tzinfo
+from typing import Literal, TypeAlias
+
+from ..dates import read_lone_date
+from ..lastmod import plausible_seconds, seconds_of, utc_text
+from ..page import Page
+from .records import Record
+from .response import Response, http_seconds
+
+Kind: TypeAlias = Literal["Page", "Document"]
+
+_DOCUMENT_ENDINGS = r"pdf|(?:doc|xls|ppt|pps)[xm]?|od[tspg]|rtf|[ct]sv|txt|epub"
+_ASSET_ENDINGS = (
+    r"jpe?g|png|gif|webp|avif|svg|ico|bmp|tiff?|mp[34]|m4[av]|mov|avi|mkv|webm|og[gv]|wav|flac"
+    r"|zip|tar|t?gz|bz2|xz|zst|7z|rar|iso|dmg|exe|msi|deb|rpm|apk|jar|whl|css|js|json|woff2?|ttf"
+)
+_DOCUMENT_PATH = re.compile(rf"\.(?:{_DOCUMENT_ENDINGS})$", re.IGNORECASE)
+_FILE_PATH = re.compile(rf"\.(?:{_DOCUMENT_ENDINGS}|{_ASSET_ENDINGS})$", re.IGNORECASE)
+_DOCUMENT_TYPE = re.compile(r"pdf|msword|ms-(?:word|excel|powerpoint)|officedocument|opendocument|rtf|csv|epub")
+_SAME_MOMENT_SECONDS = 2
+
+
+def looks_like_a_file(url: str) -> bool:
+    """Only a hint, as /wiki/Node.js is a page."""
+    return _FILE_PATH.search(url.partition("?")[0]) is not None
+
+
+def kind_of(response: Response) -> Kind | None:
+    media_type = response.media_type
+    if response.is_html or not (media_type or looks_like_a_file(response.url)):
+        return "Page"
+    is_document = _DOCUMENT_TYPE.search(media_type) or _DOCUMENT_PATH.search(response.url.partition("?")[0])
+    return "Document" if is_document else None
+
+
+class Dating:
+    def __init__(self, now: int, zone: tzinfo) -> None:
+        self._now = now
+        self._zone = zone
+
+    def server_date(self, response: Response) -> str:
+        """Last-Modified, if it can be believed."""
+        seconds = http_seconds(response.headers.get("last-modified", ""))
+        return utc_text(seconds) if seconds and self._is_believable(seconds, response) else ""
+
+    def lastmod(self, page: Page, response: Response, server_date: str, earlier: Record | None) -> str:
+        own_date = page.modified and read_lone_date(page.modified, self._zone)
+        if own_date and self._is_believable(seconds_of(own_date), response):
+            return own_date
+        if earlier is None:
+            return server_date
+        if not (page.digest and earlier.digest):
+            return server_date or earlier.lastmod
+        if page.digest == earlier.digest:
+            return earlier.lastmod or server_date  # A deployment moves every file's time, and changes no page.
+        return server_date if seconds_of(server_date) > seconds_of(earlier.lastmod) else utc_text(self._now)
+
+    def _is_believable(self, seconds: int, response: Response) -> bool:
+        """Pages made on request often give the time of the request, and a cache keeps that for `Age` seconds."""
+        answered = http_seconds(response.headers.get("date", "")) or self._now
+        age = response.headers.get("age", "")
+        made = answered - int(age) if age.isdecimal() and len(age) < 10 else answered
+        is_request_time = min(abs(answered - seconds), abs(made - seconds)) <= _SAME_MOMENT_SECONDS
+        return seconds in plausible_seconds(max(self._now, answered)) and not is_request_time
