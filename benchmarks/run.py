@@ -1,8 +1,10 @@
 """Run the benchmark table beside its peers, on Linux: `uv run benchmarks/run.py --help`."""
 
 import argparse
+import compileall
 import importlib
 import os
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -34,6 +36,10 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="REGEX", help="run the rows whose name matches")
     options = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    # An installed package has its bytecode, and so have the peers.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    for folder in (Path(__file__).parent.parent / "src", sysconfig.get_path("purelib")):
+        compileall.compile_dir(folder, quiet=2)
     bench = Bench(options.folder.absolute(), options.runs, options.peer_runs, options.scale, options.only)
     print("| Workload | Ours | MB, largest / all | Peer | Ratio | Target | Remark |\n|" + "---|" * 7, flush=True)
     for group in options.groups or TABLE:

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .adapters.about import print_info
     from .adapters.config.loader import get_config
     from .adapters.config.site_loader import load_sites
     from .application.request import DirectoryRequest, GenerateRequest
@@ -30,6 +31,7 @@ __all__ = [
     "generate_sitemap",
     "get_config",
     "load_sites",
+    "print_info",
 ]
 
 _HOMES = {
@@ -43,6 +45,7 @@ _HOMES = {
     "generate_sitemap": ".composition",
     "get_config": ".adapters.config.loader",
     "load_sites": ".adapters.config.site_loader",
+    "print_info": ".adapters.about",
 }
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..application.request import StrPath, absolute
 from ..domain.errors import SitemapError
+from .filesystem.staging import check_writable
 
 STATE_FORMAT = 1
 
@@ -40,6 +41,7 @@ class SqliteState:
 
     def _open_or_replace(self) -> sqlite3.Connection:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        check_writable(self.path)
         try:
             return self._open()
         except sqlite3.OperationalError:

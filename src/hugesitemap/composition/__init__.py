@@ -1,1 +1,102 @@
-"""The one place that wires adapters to use cases."""
+"""The one place that wires adapters to use cases. What only some runs need is imported when they need it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ..adapters import filesystem, sitemap_lxml
+from ..application.request import DirectoryRequest, GenerateRequest, StrPath
+from ..domain.filters import FilterSpec
+from ..domain.model import SitemapEntry
+from ..domain.sections import Section
+
+if TYPE_CHECKING:
+    from ..adapters.config.models import SiteConfig
+    from ..adapters.filesystem.explain import Explanation
+    from ..application.generate import ContentSource
+    from ..application.output import WriteSitemap
+    from ..application.ports import Announcer, Source, StateFile
+    from ..application.result import GenerateResult
+    from ..domain.batch import Batch
+    from ..domain.notify import NotifySettings
+
+_SHARED_SETTINGS = {
+    *("name", "base_url", "output_path", "gzip", "gzip_level", "default_priority", "directory_urls", "max_urls"),
+    *("max_shrink", "timezone", "public_url", "allowed_hosts", "state_dir", "robots_txt", "scheduler", "other_outputs"),
+}
+
+
+def generate_sitemap(
+    site: SiteConfig | GenerateRequest,
+    *,
+    content_source: ContentSource = filesystem.walk_directory,
+    write_sitemap: WriteSitemap = sitemap_lxml.write_sitemap,
+    watch: Callable[[Batch], object] | None = None,
+) -> GenerateResult:
+    """Publish one site's sitemap. Raises `SitemapError`, with the cause and the remedy."""
+    from ..application import generate
+
+    return generate.generate_sitemap(
+        site if isinstance(site, GenerateRequest) else request_for(site),
+        content_source=content_source,
+        write_sitemap=write_sitemap,
+        announcer_for=_announcer_for,
+        watch=watch,
+    )
+
+
+def explain_path(request: GenerateRequest, path: StrPath) -> list[Explanation]:
+    from ..adapters.filesystem import explain
+
+    return explain.explain_path(request, path)
+
+
+def request_for(site: SiteConfig) -> GenerateRequest:
+    filters = site.filters
+    return GenerateRequest(
+        **{setting: getattr(site, setting) for setting in _SHARED_SETTINGS},
+        directories=[
+            DirectoryRequest(each.path, each.url, **each.model_dump(exclude={"path", "url"}))
+            for each in site.directories
+        ],
+        explicit_entries=[SitemapEntry(**each.model_dump()) for each in site.explicit_urls],
+        filter_spec=FilterSpec(
+            keep_patterns=filters.keep, patterns=filters.ignore, **filters.model_dump(exclude={"keep", "ignore"})
+        ),
+        sources=_sources(site),
+        sections=[Section(**each.model_dump()) for each in site.sections],
+        delta_keep=site.delta.keep if site.delta else None,
+        notify=_notify_settings(site),
+    )
+
+
+def _sources(site: SiteConfig) -> list[Source]:
+    sources: list[Source] = []
+    if site.lists:
+        from ..adapters.sources.lists import ListSource
+
+        sources += [ListSource(**each.model_dump(exclude_none=True)) for each in site.lists]
+    if site.queries:
+        from ..adapters.sources.query import QuerySource
+
+        sources += [QuerySource(**each.model_dump(exclude_none=True)) for each in site.queries]
+    if site.crawls:
+        from ..adapters.sources.crawl import CrawlSource
+
+        sources += [CrawlSource(**each.model_dump(exclude_none=True)) for each in site.crawls]
+    return sources
+
+
+def _notify_settings(site: SiteConfig) -> NotifySettings | None:
+    if site.notify is None:
+        return None
+    from ..domain.notify import NotifySettings
+
+    return NotifySettings(**site.notify.model_dump(exclude_none=True))
+
+
+def _announcer_for(request: GenerateRequest, state: StateFile) -> Announcer:
+    from .notify import announcer_for
+
+    return announcer_for(request, state)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import compress
 
 DEFAULTED = "~"
@@ -75,15 +76,41 @@ class Batch:
         fields = text.split("\t")
         return Batch(fields[0::5], fields[1::5], _shared(fields[2::5]), _shared(fields[3::5]), fields[4::5])
 
-    def digest(self) -> str:
-        digest = hashlib.sha256()
-        for column in self.columns:
-            digest.update(_packed(column).encode() + b"\0")
-        return digest.hexdigest()[:32]
+    def packed(self) -> PackedBatch:
+        return PackedBatch(len(self), tuple(map(_packed, self.columns)))
 
     def __reduce__(self) -> tuple[Callable[..., Batch], tuple[object, ...]]:
         # Pickling five texts is several times faster than pickling 250,000.
-        return _unpacked, (len(self), *map(_packed, self.columns))
+        return PackedBatch.unpacked, (self.packed(),)
+
+
+@dataclass(frozen=True)
+class PackedBatch:
+    """A batch at rest, in a third of the memory. A column is its values joined by newlines, or their one value."""
+
+    count: int
+    columns: tuple[str, ...]
+
+    def unpacked(self) -> Batch:
+        return Batch(*(text.split("\n") if "\n" in text else [text] * self.count for text in self.columns))
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for text in self.columns:
+            digest.update(text.encode())
+            digest.update(b"\0")
+        return digest.hexdigest()[:32]
+
+    @staticmethod
+    def joined(parts: Sequence[PackedBatch]) -> PackedBatch:
+        def column(texts: tuple[str, ...]) -> str:
+            if "\n" not in texts[0] and len(set(texts)) == 1:
+                return texts[0]
+            counted = zip(texts, parts, strict=True)
+            return "\n".join(text if "\n" in text else "\n".join([text] * part.count) for text, part in counted)
+
+        columns = zip(*(part.columns for part in parts), strict=True)
+        return PackedBatch(sum(part.count for part in parts), tuple(map(column, columns)))
 
 
 def is_constant(column: list[str]) -> bool:
@@ -96,7 +123,3 @@ def _shared(column: list[str]) -> list[str]:
 
 def _packed(column: list[str]) -> str:
     return "".join(column[:1]) if is_constant(column) else "\n".join(column)
-
-
-def _unpacked(count: int, *columns: str) -> Batch:
-    return Batch(*(text.split("\n") if "\n" in text else [text] * count for text in columns))

@@ -57,7 +57,7 @@ class Naming:
         return self._name(part.text, self.gzip or part.kind == "delta")
 
     def bridge(self, part: Part, token: str) -> str:
-        return self._name(f".bridge{token}.{part.text}", self.gzip)
+        return self._name(f".bridge{token}.{part.text}", self.gzip or part.kind == "delta")
 
     def is_bridge(self, name: str) -> bool:
         return name.startswith(f"{self.stem}.bridge")

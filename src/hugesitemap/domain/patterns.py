@@ -78,7 +78,9 @@ class RuleSet:
         return _Matcher([(pattern, rule) for pattern, rule in self._here if not rule.folders_only])
 
 
-rule_set = lru_cache(maxsize=512)(RuleSet)
+@lru_cache(maxsize=512)
+def rule_set(rules: tuple[Rule, ...]) -> RuleSet:
+    return RuleSet(rules)
 
 
 class _Matcher:

@@ -106,6 +106,14 @@ class FolderReader:
         except OSError as error:
             raise unreadable(folder.path, error) from error
 
+    def key_of(self, name: str, folder: Folder, status: os.stat_result) -> list[str]:
+        """Empty if the name is not listed."""
+        try:
+            with os.scandir(self._open(folder)) as entries:
+                return self._keys_of([entry for entry in entries if entry.name == name], folder, status)
+        except OSError as error:
+            raise unreadable(folder.path, error) from error
+
     def mtimes(self, folder: Folder, keys: list[str]) -> tuple[list[str], list[int]]:
         """The keys that still exist, and their times."""
         joined = "\0".join(keys)
@@ -176,5 +184,6 @@ class FolderReader:
         return names if len(spelled) == len(joined) else spelled.split("/")
 
     def _skip(self, reason: str, folder: Folder, names: list[str]) -> None:
-        wanted = EXAMPLES - self._tally.skipped.get(reason, 0)
+        # Our own files make no examples: the name of the IndexNow key file is the key.
+        wanted = 0 if reason == "own_file" else EXAMPLES - self._tally.skipped.get(reason, 0)
         self._tally.skip_all(reason, [folder.path + name for name in names[:wanted]] if wanted > 0 else (), len(names))

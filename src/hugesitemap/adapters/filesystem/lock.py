@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from collections.abc import Generator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -35,13 +36,12 @@ def output_lock(output: Path, *, dry_run: bool = False) -> Generator[None]:
     with ExitStack() as cleanup:
         try:
             check_writable(output)
-            target = output.resolve()
-            path = target.with_name(f".{target.name.removesuffix('.gz')}{LOCK_SUFFIX}")
+            path = _lock_path(output)
             if dry_run:
                 with suppress(FileNotFoundError), path.open("rb") as file:
                     _lock(file.fileno())
             else:
-                _make_folders(target.parent, cleanup)
+                _make_folders(path.parent, cleanup)
                 cleanup.callback(_release, path, _acquire(path))
         except BlockingIOError:
             raise TryAgainError(f"another run is writing {output}. Try again when it has finished.") from None
@@ -50,6 +50,27 @@ def output_lock(output: Path, *, dry_run: bool = False) -> Generator[None]:
                 f"cannot write {output}: {error}. Correct the output path, or run as a user who may write there."
             ) from error
         yield
+
+
+@contextmanager
+def waiting_lock(shared: Path) -> Generator[None]:
+    """For a file that other runs hold only for a moment. Raises BlockingIOError after some seconds."""
+    path, descriptor = _lock_path(shared), None
+    for _ in range(100):
+        with suppress(BlockingIOError):
+            descriptor = _acquire(path)
+            break
+        time.sleep(0.05)
+    descriptor = _acquire(path) if descriptor is None else descriptor
+    try:
+        yield
+    finally:
+        _release(path, descriptor)
+
+
+def _lock_path(file: Path) -> Path:
+    target = file.resolve()
+    return target.with_name(f".{target.name.removesuffix('.gz')}{LOCK_SUFFIX}")
 
 
 def _make_folders(folder: Path, cleanup: ExitStack) -> None:

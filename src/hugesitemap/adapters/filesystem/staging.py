@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
 from collections.abc import Iterable
@@ -64,8 +65,6 @@ def sync_folder(folder: Path) -> None:
 
 def check_writable(path: Path) -> None:
     """Raise the error that replacing `path` would, without changing anything."""
-    import errno
-
     target = path.resolve()
     folder = next(parent for parent in target.parents if parent.exists())
     if target.is_dir():

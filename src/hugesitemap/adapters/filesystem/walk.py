@@ -7,7 +7,7 @@ import re
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from stat import ST_MTIME
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ from ...application.request import DirectoryRequest, GenerateRequest, absolute
 from ...application.tasks import results_in_order
 from ...domain.batch import Batch, default_priority_text
 from ...domain.errors import ConfigurationError, SourceError
-from ...domain.filters import FilterSpec
+from ...domain.filters import BUILT_IN, OWN, FilterSpec
 from ...domain.lastmod import moment_of, utc_text
 from ...domain.model import SitemapEntry
 from ...domain.tally import Tally
@@ -86,8 +86,13 @@ class TreeWalk:
     def _holds_nothing(self, settings: WalkSettings, root: Folder) -> bool:
         try:
             own_names = settings.own.names_in.get(identity_of(self.root.stat()), "(?!)")
+
+            def is_no_content(name: str) -> bool:
+                match = root.filter.ignored([name], folders=True).get(name)
+                return bool((match and match.rule.source in (BUILT_IN, OWN)) or re.fullmatch(own_names, name))
+
             with os.scandir(root.path) as entries:
-                return all(re.fullmatch(rf"\..*|lost\+found|{own_names}", entry.name) for entry in entries)
+                return all(is_no_content(entry.name) for entry in entries)
         except OSError as error:
             raise unreadable(root.path, error) from error
 
@@ -95,7 +100,7 @@ class TreeWalk:
 @dataclass
 class _Walker:
     settings: WalkSettings
-    root: Folder
+    root: Folder | None
     workers: Workers
     new_sorter: Callable[[], LineSorter]
     tally: Tally
@@ -152,7 +157,6 @@ class _Walker:
             if not isinstance(item, Iterator):
                 at, ahead = at - 1, ahead - 1
             elif listing := next(item, None):
-                # Most sites end within their first task; one that does not is worth the workers.
                 agenda.insert(
                     at + 1, self.workers.submit(scan, self.settings, listing, URLS_PER_TASK, urls=URLS_PER_TASK)
                 )
@@ -208,7 +212,13 @@ class _Walker:
             entered = reader.enter(folder)
         if entered is None or identity_of(entered[1]) in self.settings.own.output_folders:
             return False
-        return folder.filter.kept_whole or any(replace(self, tally=Tally()).batches(folder))
+        return folder.filter.kept_whole or has_entries(self.settings, folder)
+
+
+def has_entries(settings: WalkSettings, folder: Folder) -> bool:
+    """Whether a walk would list the folder or anything in it."""
+    with open_workers(1) as workers:
+        return any(_Walker(settings, None, workers, DiskSorter, Tally()).batches(folder))
 
 
 def _pieces(rest: Remainder) -> Iterator[Listing]:

@@ -1,0 +1,125 @@
+"""Tasks that read one published file: what it is, and what it lists."""
+
+from __future__ import annotations
+
+import time
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timezone
+from pathlib import Path
+
+import deflate
+
+from ...domain.batch import Batch
+from ...domain.errors import PublishError, UnreadableSitemapError
+from ...domain.extensions import pack
+from ...domain.lastmod import newest
+from ...domain.limits import MAX_BYTES, MAX_ENTRIES
+from ...domain.mark import BLANK_CHECKSUM, FORMAT, MARK, Mark
+from ...domain.published import SitemapFile
+from ...domain.urls import host_of, spell_all
+
+_HEAD_BYTES = 4_096
+
+
+def inspect(path: Path) -> SitemapFile:
+    xml, is_spelled_right = _contents(path, MAX_BYTES + 1)
+    found = MARK.search(xml, 0, xml.find(b"<loc>"))
+    if found and int(found["format"]) > FORMAT:
+        raise PublishError(
+            f"{path} has sitemap format {int(found['format'])}, from a newer hugesitemap; this one reads format "
+            f"{FORMAT}. Upgrade, or delete the published files to start over."
+        )
+    mark = Mark.from_fields(found["fields"] or b"") if found else Mark()
+    if found and found["checksum"] and is_spelled_right:
+        start, end = found.span("checksum")
+        checksum = deflate.crc32(memoryview(xml)[end:], deflate.crc32(xml[:start] + BLANK_CHECKSUM))
+        if found["checksum"] == b"%08x" % checksum:
+            first, last = (_loc_at(xml, at) for at in (xml.index(b"<loc>"), xml.rindex(b"<loc>")))
+            return SitemapFile(path.name, "intact", mark, bool(mark.children), len(xml), first, last)
+    del xml
+    try:
+        return _parsed(path, SitemapFile(path.name, "edited" if found else "unmarked", mark))
+    except (UnreadableSitemapError, FileNotFoundError):
+        return SitemapFile(path.name, "unreadable")
+
+
+def marked_part(path: Path) -> str | None:
+    """What a file's mark calls it; None if it has none that we can read."""
+    try:
+        found = MARK.search(_contents(path, _HEAD_BYTES)[0])
+    except PublishError:
+        return None
+    return found and Mark.from_fields(found["fields"] or b"").part
+
+
+def read_entries(path: Path, file: SitemapFile) -> Iterator[Batch]:
+    """Another tool's URLs and values come respelled, so that they compare with ours."""
+    from .reader import SitemapReader
+
+    if file.condition == "unreadable":
+        return
+    with path.open("rb") as stream:
+        for raw in SitemapReader(stream, str(path)).batches():
+            extensions = [pack(nodes) for nodes in raw.extensions] if any(raw.extensions) else None
+            batch = Batch(raw.locs, raw.lastmods, raw.changefreqs, raw.priorities, extensions)
+            if batch := batch if file.condition == "intact" else _respelled(batch):
+                yield batch
+
+
+def _respelled(batch: Batch) -> Batch:
+    from ...domain.date_column import UNSETTLED
+    from ...domain.rows import RowRules, Rows, normalise
+
+    locs = spell_all(batch.locs)
+    batch = Batch(locs, *batch.columns[1:]).where(locs)
+    if not batch:
+        return batch
+    columns = dict(zip(("loc", "lastmod", "changefreq", "priority"), batch.columns, strict=False))
+    rules = RowRules(f"https://{host_of(batch.locs[0])}/", timezone.utc, int(time.time()))
+    respelled = normalise(Rows("entry", range(len(batch)), columns), rules).batch
+    lastmods = ["" if lastmod.startswith(UNSETTLED) else lastmod for lastmod in respelled.lastmods]
+    return Batch(batch.locs, lastmods, respelled.changefreqs, respelled.priorities, batch.extensions)
+
+
+def _parsed(path: Path, file: SitemapFile) -> SitemapFile:
+    from .reader import SitemapReader
+
+    if not path.is_file():
+        raise FileNotFoundError
+    with path.open("rb") as stream:
+        is_index = SitemapReader(stream, str(path)).kind == "sitemapindex"
+    count, firsts, lasts, dates = 0, list[str](), list[str](), list[str]()
+    lines: list[str] = []
+    for batch in read_entries(path, file):
+        count += len(batch)
+        firsts.append(min(batch.locs))
+        lasts.append(max(batch.locs))
+        dates.append(newest(batch.lastmods))
+        lines += batch.lines() if count <= MAX_ENTRIES else []
+    digest = Batch.from_lines(sorted(lines)).packed().digest()
+    mark = replace(file.mark, count=count, digest=digest, newest=newest(dates), children=())
+    return replace(file, mark=mark, is_index=is_index, first=min(firsts, default=""), last=max(lasts, default=""))
+
+
+def _contents(path: Path, most: int) -> tuple[bytes, bool]:
+    """The start of the XML, and whether the file is compressed just as its name says."""
+    try:
+        if not path.is_file():
+            return b"", False
+        with path.open("rb") as file:
+            data = file.read(min(most, path.stat().st_size))
+    except OSError as error:
+        raise PublishError(f"cannot read the published {path}: {error.strerror}. Make it readable.") from error
+    if not data.startswith(b"\x1f\x8b"):
+        return data, path.suffix != ".gz"
+    gunzip = zlib.decompressobj(wbits=31)
+    try:
+        return gunzip.decompress(data, most), path.suffix == ".gz" and gunzip.eof and not gunzip.unused_data
+    except zlib.error:
+        return b"", False
+
+
+def _loc_at(xml: bytes, at: int) -> str:
+    return xml[at + len(b"<loc>") : xml.index(b"</loc>", at)].decode().replace("&amp;", "&")
