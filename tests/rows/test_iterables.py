@@ -63,7 +63,8 @@ def test_a_queryset_is_streamed_rather_than_cached():
     ],
 )
 def test_a_relative_loc_is_joined_to_the_base_and_a_bare_host_is_not(given, expected):
-    assert list(read([given], base_url="https://example.com/shop")[0]) == [expected]
+    hosts = ["www.other.example", "Bücher.example"]
+    assert list(read([given], base_url="https://example.com/shop", allowed_hosts=hosts)[0]) == [expected]
 
 
 @pytest.mark.parametrize(
@@ -73,6 +74,14 @@ def test_a_relative_loc_is_joined_to_the_base_and_a_bare_host_is_not(given, expe
 def test_what_is_no_url_is_counted_rather_than_joined_to_the_base(given):
     found, tally = read(["/kept", given])
     assert (list(found), tally.examples) == (["/kept"], {"invalid_url": [f"item 2: {given}"]})
+
+
+@pytest.mark.parametrize(
+    "url", ["https://a.example/", "https://example.com.evil.example/", "https://example.com:8443/"]
+)
+def test_a_url_on_a_host_that_the_site_does_not_name_is_counted(url):
+    found, tally = read(["/a", url, "/z"])
+    assert (list(found), tally.examples) == (["/a", "/z"], {"other_host": [f"item 2: {url}"]})
 
 
 def test_a_url_with_a_password_is_left_out_and_never_shown():

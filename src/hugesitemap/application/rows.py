@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -16,7 +16,7 @@ from ..domain.records import no_url_column, rows_of, table_rows
 from ..domain.rows import Normalised, RowRules, Rows, normalise
 from ..domain.settings import check_fraction, zone_named
 from ..domain.tally import Tally
-from ..domain.urls import folder_url
+from ..domain.urls import folder_url, host_of, spell
 from .ordering import sorted_batches
 from .ports import LineSorter, Workspace
 from .tasks import results_in_order
@@ -51,7 +51,9 @@ def _normalised(chunk: Chunk, rules: RowRules) -> Normalised:
 def _rules(workspace: Workspace, date_format: str | None = None) -> RowRules:
     request = workspace.request
     base = folder_url(request.base_url, "base_url")
-    return RowRules(base, zone_named(request.timezone), workspace.now, date_format, tuple(request.allowed_hosts))
+    named = (spell(host if "://" in host else f"https://{host}") for host in (base, *request.allowed_hosts))
+    hosts = frozenset(map(host_of, filter(None, named)))
+    return RowRules(base, zone_named(request.timezone), workspace.now, hosts, date_format)
 
 
 def _sorted(parts: Iterable[Normalised], workspace: Workspace) -> Iterator[Batch]:
@@ -71,7 +73,8 @@ def explicit_batch(entries: Sequence[SitemapEntry], workspace: Workspace) -> Bat
     explicit = Batch()
     if not entries:
         return explicit
-    part = normalise(rows_of(entries, "explicit URL", range(1, len(entries) + 1)), _rules(workspace))
+    rows = rows_of(entries, "explicit URL", range(1, len(entries) + 1))
+    part = normalise(rows, replace(_rules(workspace), any_host=True))
     for reason, remedy in _EXPLICIT_REMEDIES.items():
         if reason in part.tally.skipped:
             raise ConfigurationError(f"{part.tally.examples[reason][0]} is not valid. {remedy}")

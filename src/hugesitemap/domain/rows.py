@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timezone, tzinfo
-from typing import Any, cast
+from itertools import compress
+from typing import cast
 
 from .batch import Batch, priority_text
 from .bulk import joined, lines_matching
@@ -31,9 +32,10 @@ class RowRules:
     """A `folder_url`."""
     zone: tzinfo
     now: int
+    hosts: frozenset[str]
+    """Those that the site names, spelled."""
     date_format: str | None = None
-    hosts: Sequence[str] = ()
-    """Besides the base's. A value that starts with one is an address with no scheme, not a path."""
+    any_host: bool = False
 
 
 @dataclass
@@ -46,6 +48,10 @@ class Rows:
     columns: Mapping[str, Sequence[object]]
     """By the names of `columns.COLUMNS`; only `loc` must be there."""
 
+    def where(self, keep: Sequence[object]) -> Rows:
+        columns = {name: list(compress(column, keep)) for name, column in self.columns.items()}
+        return Rows(self.place, list(compress(self.numbers, keep)), columns)
+
     def describe(self, index: int, value: object) -> str:
         return f"{self.place} {self.numbers[index]}: {mask(str(value)[:5_000])[:_SHOWN_CHARACTERS]}"
 
@@ -54,16 +60,21 @@ class Rows:
 class Normalised:
     batch: Batch
     """In the order of the rows. Some lastmods are still open if `evidence.unsettled`."""
-    tally: Tally = field(default_factory=Tally)
+    tally: Tally
     evidence: OrderEvidence = field(default_factory=OrderEvidence)
 
 
 def normalise(rows: Rows, rules: RowRules) -> Normalised:
-    result = Normalised(Batch(_locs(_texts(rows.columns["loc"]), rules)))
-    batch, tally = result.batch, result.tally
-    if not all(batch.locs):
-        rows = _without_unusable(rows, batch.locs, tally)
-        batch = result.batch = Batch(list(filter(None, batch.locs)))
+    tally = Tally()
+    locs = _locs(_texts(rows.columns["loc"]), rules)
+    if not all(locs):
+        _count_unusable(rows, locs, tally)
+    if not rules.any_host:
+        _blank_other_hosts(rows, locs, rules, tally)
+    if not all(locs):
+        rows, locs = rows.where(locs), list(filter(None, locs))
+    batch = Batch(locs)
+    result = Normalised(batch, tally)
     if not batch:
         return result
     columns = rows.columns
@@ -100,27 +111,27 @@ def _locs(texts: list[str], rules: RowRules) -> list[str]:
         texts = [_NO_PAGE if re.search("[\t\r\n\0]", each.strip()) else each for each in texts]
     if len(texts) not in (text.count("\nhttps://"), text.count("\n/")):
         texts = texts.copy()
-        hosts = (host_of(rules.base).removeprefix("www."), *rules.hosts)
         for index in lines_matching(re.compile(r"\n(?!/|https?://|\Z)"), text):
-            texts[index] = _reference(texts[index].strip(), rules.base, hosts)
+            texts[index] = _reference(texts[index].strip(), rules)
     return spell_all(texts, rules.base)
 
 
-def _reference(text: str, base: str, hosts: Sequence[str]) -> str:
+def _reference(text: str, rules: RowRules) -> str:
     """What a value that starts with neither a slash nor a scheme stands for; `_NO_PAGE` if for none."""
     first = text.partition("/")[0].lower()
     if text.startswith("/") or first in ("http:", "https:"):
         return text if not first or text[len(first) :].startswith("//") else _NO_PAGE
-    if first in hosts or first.endswith("." + hosts[0]) or (first.startswith("www.") and first.count(".") > 1):
+    own_domain = "." + host_of(rules.base).removeprefix("www.")
+    if first in rules.hosts or f".{first}".endswith(own_domain) or (first.startswith("www.") and first.count(".") > 1):
         return "//" + text
     is_prose = " " in text and not re.search(r"\.\w{2,5}$", text[-6:])
     if is_prose or not text or text in _PLACEHOLDERS or text[0] in "#<{[\"'=" or "://" in text.partition("?")[0]:
         return _NO_PAGE
     # A colon is common in wiki titles, and mailto: or tel: is no page.
-    return _NO_PAGE if re.match(r"(?i)(mailto|tel|javascript|data|urn|https?):|[a-z]:\\", text) else base + text
+    return _NO_PAGE if re.match(r"(?i)(mailto|tel|javascript|data|urn|https?):|[a-z]:\\", text) else rules.base + text
 
 
-def _without_unusable(rows: Rows, locs: list[str], tally: Tally) -> Rows:
+def _count_unusable(rows: Rows, locs: list[str], tally: Tally) -> None:
     given = rows.columns["loc"]
     for index in (index for index, loc in enumerate(locs) if not loc):
         if _text(given[index]).strip():
@@ -128,10 +139,16 @@ def _without_unusable(rows: Rows, locs: list[str], tally: Tally) -> Rows:
         elif any(_text(column[index]).strip() for column in rows.columns.values()):
             _count(tally, "missing_url", rows, index, "the row has values but no URL")
 
-    def kept(column: Sequence[Any]) -> list[Any]:
-        return [value for value, loc in zip(column, locs, strict=True) if loc]
 
-    return Rows(rows.place, kept(rows.numbers), {name: kept(column) for name, column in rows.columns.items()})
+def _blank_other_hosts(rows: Rows, locs: list[str], rules: RowRules, tally: Tally) -> None:
+    # What lies between two URLs of one origin, in text order, has that origin too.
+    origin = rules.base[: rules.base.index("/", 8) + 1]
+    if not locs or (min(locs).startswith(origin) and max(locs).startswith(origin)):
+        return
+    for index, loc in enumerate(locs):
+        if loc and host_of(loc) not in rules.hosts:
+            _count(tally, "other_host", rows, index, loc)
+            locs[index] = ""
 
 
 def _count(tally: Tally, reason: str, rows: Rows, index: int, value: object) -> None:
