@@ -1,9 +1,11 @@
 import os
 import re
 import shutil
+import socket
 import stat
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -33,6 +35,25 @@ def test_version_and_help(cli):
     assert bare.status == 0
     assert "generate" in bare.out
     assert bare.out.strip() == cli("-h").out.strip()
+
+
+def test_a_misspelt_command_gets_the_nearest(cli):
+    assert "Did you mean 'generate'?" in cli("genrate").err
+
+
+def test_the_command_runs_in_any_thread(cli):
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(cli, "info").result().status == 0
+
+
+def test_an_error_reaches_a_log_backend_and_stderr_once(cli):
+    with socket.socket(type=socket.SOCK_DGRAM) as graylog:
+        graylog.bind(("127.0.0.1", 0))
+        graylog.settimeout(10)
+        settings = f"enable_graylog = true\ngraylog_protocol = 'udp'\ngraylog_endpoint = {list(graylog.getsockname())}"
+        run = cli("-q", "--config", write("s.toml", f"[lib_log_rich]\n{settings}{site_table()}"), "generate")
+        assert b"Error [www]: " in graylog.recv(65536)
+    assert (run.status, run.err.count("Error [www]: ")) == (1, 1)
 
 
 def test_info_works_with_a_broken_configuration(cli):

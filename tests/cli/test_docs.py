@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
+import click
 import pytest
-import rich_click as click
 from support.cli import write
 
 from hugesitemap import GenerateResult, get_config, load_sites

@@ -1,4 +1,5 @@
 import logging
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -37,6 +38,7 @@ ping = ["https://hooks.example/hunter2?u={sitemap}"]
         ("https://a.example/?api_key=abc&page=2", "https://a.example/?api_key=*&page=2"),
         ("https://a.example:8080/@anna/logo@2x.png", None),
         ("https://a.example/wiki/User:Anna@home", None),
+        ("https://a.example/key=value/", None),
         ("http://[::1]:8080/@anna", None),
     ],
 )
@@ -84,7 +86,8 @@ def test_logs_and_tracebacks_show_no_secret_and_no_escape_code(cli, monkeypatch)
     text = "lost mysql://a:hunter2@db \x1b[2J"
 
     def leak():
-        logging.getLogger("some.library").warning("%s", text)
+        with ThreadPoolExecutor() as pool:
+            pool.submit(logging.getLogger("some.library").warning, "%s", text).result()
         raise ValueError(text)
 
     monkeypatch.setattr(fail.command, "callback", leak)

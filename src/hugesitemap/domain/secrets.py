@@ -10,7 +10,7 @@ MASK = "***REDACTED***"
 _PASSWORD = re.compile(r"(://[^\s:/\[]{0,256}:)(?!\d{1,5}/)\S{0,1024}@")
 _LONE_TOKEN = re.compile(r"(https?://)[^\s:/?#]{1,1024}@", re.IGNORECASE)
 _PARAMETER = re.compile(
-    r"(?<![\w-])([\w-]{0,32}(?:password|passwd|pwd|secret|token|key|signature)=)('[^']*'|[^\s&;'\"]+)", re.IGNORECASE
+    r"(?<![\w/-])([\w-]{0,32}(?:password|passwd|pwd|secret|token|key|signature)=)('[^']*'|[^\s&;'\"]+)", re.IGNORECASE
 )
 
 

@@ -9,9 +9,10 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
-import rich_click as click
+import click
 
 from ... import composition
 from ...application.result import GenerateResult
@@ -66,7 +67,10 @@ class Generation:
         for flag, path in self._side_files().items():
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.open("w" if path == self.changes else "a").close()
+                if path == self.changes:
+                    path.write_bytes(b"")
+                else:
+                    TemporaryFile(dir=path.parent).close()
             except OSError as error:
                 raise ConfigurationError(
                     f"cannot write {flag} {path}: {error.strerror}. Choose another file."

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import io
+import os
 import sys
+import threading
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-import rich_click as click
+import click
+from rich_click import RichGroup
 
 from ...domain.secrets import mask
 from ..about import NAME
@@ -36,14 +39,18 @@ _INTERRUPTED = 130
 _CLOSED_PIPE = 141
 
 
-class _Commands(click.RichGroup):
+class _Commands(RichGroup):
     def list_commands(self, ctx: Any) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: Any, cmd_name: str) -> click.Command | None:
         name = _OTHER_SPELLINGS.get(cmd_name, cmd_name)
         if name not in COMMANDS:
-            return None
+            if ctx.resilient_parsing:
+                return None
+            from ...domain.settings import nearest_hint
+
+            ctx.fail(f"No such command {name!r}.{nearest_hint(name, COMMANDS)}")
         command = import_module(f"{__package__}.commands.{name.replace('-', '_')}").command
         command.name = name
         return command
@@ -55,12 +62,12 @@ class _Commands(click.RichGroup):
         from .invocation import Invocation
 
         specs = signal_specs()
-        ctx.call_on_close(install_signal_handlers(specs))
+        if threading.current_thread() is threading.main_thread():
+            ctx.call_on_close(install_signal_handlers(specs))
         invocation = ctx.obj = Invocation(**ctx.params)
         ctx.call_on_close(invocation.logs.close)
         try:
             status = super().invoke(ctx)
-            sys.stdout.flush()
         except Signalled as signal:
             return handle_cli_exception(signal, signal_specs=specs)
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
@@ -102,20 +109,24 @@ def cli(ctx: click.Context, **_: object) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="backslashreplace")
     try:
         # On Windows, click would expand a pattern such as --ignore "*.txt" into file names.
-        return cli.main(arguments, NAME, standalone_mode=False, windows_expand_args=False)
+        status = cli.main(arguments, NAME, standalone_mode=False, windows_expand_args=False)
+        sys.stdout.flush()
     except click.ClickException as error:
-        error.message = mask(error.message)
-        error.show()
+        error.show(usage := io.StringIO())
+        click.echo(mask(usage.getvalue()), err=True, nl=False)
         return error.exit_code
     except click.Abort:
         say("Aborted.", err=True)
         return _INTERRUPTED
-    except SystemExit as end:
+    except (SystemExit, BrokenPipeError) as end:
         # Both click and rich answer a closed pipe with exit status 1.
-        if isinstance(end.__context__, BrokenPipeError):
-            return _CLOSED_PIPE
-        raise
+        if isinstance(end, SystemExit) and not isinstance(end.__context__, BrokenPipeError):
+            raise
+        # Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _CLOSED_PIPE
+    return status

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-import rich_click as click
+import click
 
 
 def _check_profile(_context: object, _option: object, name: str | None) -> str | None:

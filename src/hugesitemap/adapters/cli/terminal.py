@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import rich_click as click
-from click import Context
+import click
 
 from ...domain.errors import SitemapError
 from ...domain.secrets import mask
@@ -31,7 +30,7 @@ def say(line: str, *, err: bool = False) -> None:
     click.echo(presentable(line), err=err)
 
 
-def _site_names(ctx: Context, _option: object, typed: str) -> list[str]:
+def _site_names(ctx: click.Context, _option: object, typed: str) -> list[str]:
     from .invocation import Invocation
 
     try:

@@ -61,8 +61,9 @@ def read_layers(
         merged = merge_layers(layers)
     except (ConfigError, ValueError, OSError) as error:
         raise ConfigurationError(f"cannot read the configuration: {error}") from None
-    origins = cast("dict[str, SourceInfo]", merged.provenance)
-    return Config(merged.data, _with_tables(origins))
+    if not isinstance(merged.data["lib_log_rich"], dict):
+        raise ConfigurationError("lib_log_rich must be a table. Write [lib_log_rich], with its keys below.")
+    return Config(merged.data, _with_tables(merged.provenance))
 
 
 @lru_cache

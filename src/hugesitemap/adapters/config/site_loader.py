@@ -53,7 +53,7 @@ def select_sites(sites: list[SiteConfig], selection: str) -> list[SiteConfig]:
             "No sites configured. Add a [[site]] to the configuration (`hugesitemap config-deploy --target user` "
             "writes a template), name a file with --config, or run `hugesitemap generate DIR --base-url URL`."
         )
-    names = list(dict.fromkeys(filter(None, map(str.strip, selection.split(",")))))
+    names = list(dict.fromkeys(name.strip() for name in selection.split(",") if name.strip()))
     if not names or "all" in names:
         return sites
     by_name = {site.name: site for site in sites}

@@ -1,9 +1,10 @@
-import rich_click as click
+import click
+from rich_click import RichCommand
 
 from ...about import NAME
 
 
-@click.command()
+@click.command(cls=RichCommand)
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def command(ctx: click.Context, shell: str) -> None:

@@ -2,7 +2,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import rich_click as click
+import click
+from rich_click import RichCommand
 
 from ..options import profile_option
 from ..terminal import format_option, say
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 _NO_SUCH_SECTION = 22
 
 
-@click.command()
+@click.command(cls=RichCommand)
 @format_option
 @click.option("--section", metavar="NAME", help="Show only this table, such as sitemap.filters.")
 @profile_option

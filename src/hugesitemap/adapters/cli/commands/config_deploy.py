@@ -2,7 +2,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import rich_click as click
+import click
+from rich_click import RichCommand
 
 from ..options import profile_option
 from ..terminal import say
@@ -22,7 +23,7 @@ def _mode(_context: object, option: click.Parameter, text: str | None) -> int | 
         raise click.BadParameter(str(error)) from None
 
 
-@click.command()
+@click.command(cls=RichCommand)
 @click.option(
     "--target",
     "targets",

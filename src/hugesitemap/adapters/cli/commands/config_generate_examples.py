@@ -3,7 +3,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import rich_click as click
+import click
+from rich_click import RichCommand
 
 from ..terminal import say
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from ..invocation import Invocation
 
 
-@click.command()
+@click.command(cls=RichCommand)
 @click.option(
     "--destination",
     metavar="DIR",

@@ -3,17 +3,18 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import rich_click as click
+import click
+from rich_click import RichCommand
 
 from ....domain.errors import SitemapError
-from ..terminal import say, site_option
+from ..terminal import printable, site_option
 from ..unconfigured import refuse_flags, site_flags, unconfigured_site
 
 if TYPE_CHECKING:
     from ..invocation import Invocation
 
 
-@click.command()
+@click.command(cls=RichCommand)
 @click.argument("path", type=click.Path(readable=False, path_type=Path))
 @site_option
 @site_flags
@@ -49,4 +50,4 @@ def command(invocation: Invocation, path: Path, selection: str, **flags: Any) ->
         raise SitemapError(f"{path} is in no directory that is walked ({roots}). Give a path inside one.")
     for name, answer in answers:
         origin = f"[{name}] {answer.directory}: " if len(answers) > 1 else ""
-        say(origin + (answer.url or answer.reason))
+        click.echo(printable(origin + (answer.url or f"Not listed: {answer.reason}.")))

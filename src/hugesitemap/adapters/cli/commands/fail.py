@@ -1,7 +1,8 @@
-import rich_click as click
+import click
+from rich_click import RichCommand
 
 
-@click.command()
+@click.command(cls=RichCommand)
 def command() -> None:
     """Fail on purpose, to test what watches your cron job.
 

@@ -3,7 +3,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import rich_click as click
+import click
+from rich_click import RichCommand
 
 from ..terminal import format_option, report_option, site_option
 from ..unconfigured import refuse_flags, site_flags, unconfigured_site
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from ..invocation import Invocation
 
 
-@click.command()
+@click.command(cls=RichCommand)
 @click.argument("source", required=False, type=click.Path(allow_dash=True, readable=False))
 @site_option
 @site_flags

@@ -1,9 +1,10 @@
-import rich_click as click
+import click
+from rich_click import RichCommand
 
 from ...about import print_info
 
 
-@click.command()
+@click.command(cls=RichCommand)
 def command() -> None:
     """Print the name and version of what is installed.
 

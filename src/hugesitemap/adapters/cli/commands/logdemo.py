@@ -1,7 +1,8 @@
-import rich_click as click
+import click
+from rich_click import RichCommand
 
 
-@click.command()
+@click.command(cls=RichCommand)
 @click.option("--theme", default="classic", help="The colours: classic (default), dark, neon or pastel.")
 def command(theme: str) -> None:
     """Print a sample log line of each level.
