@@ -19,7 +19,7 @@ class Listing:
     def __init__(self, store: SitemapStore, open_file: Callable[[str, str], AbstractContextManager[OpenSitemap]]):
         self._store = store
         self._open_file = open_file
-        self._seen: set[str] = set()
+        self._seen: dict[str, str] = {}
 
     def batches(self) -> Iterator[RawBatch]:
         for place in self._store.entry_points(Findings()):
@@ -29,12 +29,14 @@ class Listing:
         if place.name in place.ancestors:
             raise RefusedFileError(place.ancestors[0], "index-loop", f"it leads back to {place.name}", place.line)
         if place.name in self._seen:
+            if (first := self._seen[place.name]) != place.url:
+                raise RefusedFileError(place.name, "child-missing", f"it cannot be both {first} and {place.url}")
             return
         if len(self._seen) >= MOST_FILES or len(place.ancestors) >= MOST_LEVELS:
             raise RefusedFileError(
                 place.name, "too-many-files", f"it is past {MOST_FILES:,} files or {MOST_LEVELS} levels"
             )
-        self._seen.add(place.name)
+        self._seen[place.name] = place.url
         path = self._store.fetch(place)
         try:
             with self._open_file(path, place.name) as sitemap:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from urllib.parse import unquote
 
 from ...domain.limits import MAX_BYTES, MAX_ENTRIES
 from ...domain.validation.statistics import SiteStatistics
@@ -50,16 +51,20 @@ def largest(counts: Mapping[str, int], most: int) -> list[Bar]:
 
 
 def path_bars(statistics: SiteStatistics) -> list[Bar]:
-    """The largest top folders, each with its largest subfolders. The host is shown only if there are several."""
-    one_site = len({tuple(folder.split("/")[:3]) for folder in statistics.folders}) == 1
+    """The largest top folders, each with its largest subfolders. Only hosts other than the main one are shown."""
+    sites: Counter[str] = Counter()
+    for folder, count in statistics.folders.items():
+        sites[folder[: folder.index("/", len("https://"))]] += count
+    main_site = max(sites, key=sites.__getitem__, default="")
     totals: Counter[str] = Counter()
     below: dict[str, dict[str, int]] = {}
     for folder, count in statistics.folders.items():
         scheme, _, host, *names = folder.split("/")[:-1]
-        top = ("" if one_site else f"{scheme}//{host}") + "/" + "".join(f"{name}/" for name in names[:1])
+        site = "" if f"{scheme}//{host}" == main_site else f"{scheme}//{host}".removeprefix("https://")
+        top = f"{site}/" + "".join(f"{unquote(name)}/" for name in names[:1])
         totals[top] += count
         if names[1:] and count > 1:
-            below.setdefault(top, {})[f"{names[1]}/"] = count
+            below.setdefault(top, {})[f"{unquote(names[1])}/"] = count
     tops = largest(totals, _MOST_PATHS)
     subpaths = _MOST_PATHS if len(tops) <= 2 else _MOST_SUBPATHS
     bars = [Bar(top.label, top.count, largest(below.get(top.label, {}), subpaths)) for top in tops]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timezone
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +26,7 @@ _LONGEST_TEXT = 600
 
 
 def write_run_report(
-    path: str | PathLike[str], sites: Sequence[tuple[str, GenerateResult | SitemapError, SiteStatistics]]
+    path: str | os.PathLike[str], sites: Sequence[tuple[str, GenerateResult | SitemapError, SiteStatistics]]
 ) -> None:
     views = [
         {"name": name, "error": str(result)} if isinstance(result, SitemapError) else _site(name, result, statistics)
@@ -35,7 +36,9 @@ def write_run_report(
     _write(path, "run.html", sites=views, rows=max(5, _ROWS // max(1, len(sites))))
 
 
-def write_validation_report(path: str | PathLike[str], validation: Validation) -> None:
+def write_validation_report(path: str | os.PathLike[str], validation: Validation) -> None:
+    if os.path.realpath(path) in (os.path.realpath(each.name) for each in validation.files):
+        raise SitemapError(f"the report would replace the sitemap {path}. Give another path.")
     files = [FileBar(each.name, each.kind, each.url_count, each.xml_bytes) for each in validation.files]
     shape = _shape(validation.statistics or SiteStatistics())
     _write(path, "validation.html", validation=validation, files=files, shape=shape, rows=_ROWS)
@@ -68,7 +71,7 @@ def _shape(statistics: SiteStatistics) -> dict[str, object]:
     }
 
 
-def _write(path: str | PathLike[str], template: str, **values: object) -> None:
+def _write(path: str | os.PathLike[str], template: str, **values: object) -> None:
     import jinja2
 
     environment: Any = jinja2.Environment(
@@ -79,7 +82,9 @@ def _write(path: str | PathLike[str], template: str, **values: object) -> None:
         lstrip_blocks=True,
         finalize=_presentable,
     )
-    environment.filters.update(number=_number, counted=_counted, size=_size, percent=_percent)
+    environment.filters.update(
+        number=_number, counted=_counted, size=_size, percent=_percent, without_site=_without_site
+    )
     page = environment.get_template(template).render(now=datetime.now(timezone.utc), **values)
     try:
         write_atomically(Path(path), [page.encode(errors="backslashreplace")])
@@ -93,6 +98,10 @@ def _presentable(value: object) -> object:
         return value
     text = mask(value)
     return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
+
+
+def _without_site(text: str) -> str:
+    return re.sub(r"^https?://[^/]+(?=/)", "", text)
 
 
 def _number(count: int) -> str:

@@ -24,7 +24,6 @@ _SAFE: dict[str, Any] = {
     "remove_comments": True,
     "remove_pis": True,
 }
-_HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|h1|div|br|p)[\s/>]", re.IGNORECASE)
 _DECLARED_ENCODING = re.compile(rb"""(?:\xef\xbb\xbf)?<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 _URL_END = b"</url>"
 _PROBE_BYTES = 512
@@ -41,7 +40,7 @@ class SitemapReader:
         root = self._find_root()
         namespace, _, local_name = root.tag.rpartition("}")
         if local_name not in ("urlset", "sitemapindex"):
-            raise self._not_a_sitemap(self.source.refusal("not-a-sitemap", f"its root element is <{local_name}>"))
+            raise self.source.html_or(self.source.refusal("not-a-sitemap", f"its root element is <{local_name}>"))
         doctype = root.getroottree().docinfo.internalDTD
         if doctype is not None and (doctype.entities() or doctype.system_url):
             raise self.source.refusal("xml-entities", "its DOCTYPE declares entities or names another file")
@@ -54,13 +53,14 @@ class SitemapReader:
         self._columns = EntryColumns(self.kind, self.namespace)
         self._parser: Any = etree.XMLPullParser(("end",), tag=self._columns.entry_tag, **_SAFE)
         self._last_read: Any = None
+        self._last_plain_line = 0
         self._unfinished_bytes = 0
 
     def batches(self) -> Iterator[RawBatch]:
         """No batch is empty, unless it carries flaws."""
         entries = 0
         for batch in self._batches():
-            entries += len(batch)
+            entries += max(len(batch), len(batch.flaws))
             self.source.admit(entries)
             if batch or batch.flaws:
                 yield batch
@@ -80,12 +80,12 @@ class SitemapReader:
                     self._chunks = chain(taken, self._chunks)
                     return root
                 if failure:
-                    raise self._not_a_sitemap(self._malformed(failure))
+                    raise self.source.html_or(self._malformed(failure))
             if self.source.size > MOST_ENTRY_BYTES:
                 raise self.source.refusal("oversized", f"no element starts in its first {MOST_ENTRY_BYTES:,} bytes")
         if not self.source.head.strip():
             raise self.source.refusal("empty-file", "it is empty")
-        raise self._not_a_sitemap(self.source.refusal("xml-malformed", "it ends before any element"))
+        raise self.source.html_or(self.source.refusal("xml-malformed", "it ends before any element"))
 
     def _batches(self) -> Iterator[RawBatch]:
         between_entries, line = False, 1
@@ -94,6 +94,7 @@ class SitemapReader:
                 newlines = stretch.count(b"\n")
                 if between_entries and self._may_be_plain and (batch := plain_entries(stretch, line)):
                     self._parser.feed(b"<!--%b-->" % (b"\n" * newlines))  # Keeps lxml's line numbers right.
+                    self._last_plain_line = batch.lines[-1]
                     yield batch
                 else:
                     # Only lxml knows whether the last tag ends an entry, or stands in a comment or CDATA.
@@ -145,14 +146,14 @@ class SitemapReader:
         """Read up to `last`, which stays in the tree because the parser still appends to its tail."""
         columns = self._columns
         if self._last_read is None:
-            columns.add_loose_text(root.text, root)
+            columns.add_loose_text(root.text, root.sourceline)
         done = 0
         for child in root:
             if child is not self._last_read:
                 columns.add(child)
             if child is last:
                 break
-            columns.add_loose_text(child.tail, child)
+            columns.add_loose_text(child.tail, max(child.sourceline, self._last_plain_line))
             done += 1
         self._last_read = last
         del root[:done]
@@ -166,12 +167,6 @@ class SitemapReader:
         if error.code == etree.ErrorTypes.ERR_RESERVED_XML_NAME:
             cause = "something, perhaps a blank line, stands before <?xml"
         return self.source.refusal("xml-malformed", cause, error.lineno or 0)
-
-    def _not_a_sitemap(self, otherwise: RefusedFileError) -> RefusedFileError:
-        start = self.source.head[:2048]
-        if _HTML.search(start) and b"<rss" not in start and b"<feed" not in start:
-            return self.source.refusal("html-page", "it is an HTML page")
-        return otherwise
 
 
 def _encoding_of(head: bytes) -> str:

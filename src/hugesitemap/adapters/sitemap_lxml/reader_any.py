@@ -52,5 +52,6 @@ def open_sitemap(stream: BinaryIO, name: str) -> SitemapReader | TextSitemapRead
     if not start or b"<" in start[:4] or b"<urlset" in start[:4096] or b"<sitemapindex" in start[:4096]:
         return SitemapReader(source, name)
     if not _URL_LINE.search(start):
-        raise source.refusal("not-a-sitemap", "it is not XML, and no line starts with http:// or https://")
+        cause = "it is not XML, and no line starts with http:// or https://"
+        raise source.html_or(source.refusal("not-a-sitemap", cause))
     return TextSitemapReader(source)

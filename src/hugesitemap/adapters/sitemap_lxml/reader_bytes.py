@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import re
 import zlib
 from collections.abc import Iterator
 from typing import Any, BinaryIO
@@ -12,8 +13,11 @@ from ...domain.validation.raw import RefusedFileError
 
 _CHUNK_BYTES = 1 << 18
 _GZIP_MAGIC = b"\x1f\x8b"
+_HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|h1|div|br|p)[\s/>]", re.IGNORECASE)
 _MOST_UNPACKED_BYTES = 2 * MAX_BYTES
 _MOST_UNPACKED_ENTRIES = 10 * MAX_ENTRIES
+_MOST_RATIO = 500
+"""Sitemaps shrink 10 to 50 times, and gzip cannot pass 1,032."""
 
 MOST_ENTRY_BYTES = 4 << 20
 """An entry is held whole. This leaves room for 1,000 images with the longest URLs."""
@@ -29,9 +33,9 @@ class SitemapBytes:
         self._stream: Any = stream
         self.head = self._read(len(_GZIP_MAGIC))
         self.compressed = self.head == _GZIP_MAGIC
+        self._packed: Any = _Rewound(self.head, stream)
         if self.compressed:
-            rewound: Any = _Rewound(self.head, stream)
-            self._stream, self.head, self.size = gzip.GzipFile(fileobj=rewound, mode="rb"), b"", 0
+            self._stream, self.head, self.size = gzip.GzipFile(fileobj=self._packed, mode="rb"), b"", 0
         self.head += self._read(_CHUNK_BYTES)
 
     def chunks(self) -> Iterator[bytes]:
@@ -39,8 +43,9 @@ class SitemapBytes:
         while chunk:
             yield chunk
             chunk = self._read(_CHUNK_BYTES)
-            if self.compressed and self.size > _MOST_UNPACKED_BYTES:
-                raise self.refusal("oversized", f"it unpacks to more than {_MOST_UNPACKED_BYTES:,} bytes")
+            most = min(_MOST_UNPACKED_BYTES, MOST_ENTRY_BYTES + _MOST_RATIO * self._packed.size)
+            if self.compressed and self.size > most:
+                raise self.refusal("oversized", f"{self._packed.size:,} bytes of gzip unpack to more than {most:,}")
 
     def admit(self, entries_so_far: int) -> None:
         if self.compressed and entries_so_far > _MOST_UNPACKED_ENTRIES:
@@ -48,6 +53,12 @@ class SitemapBytes:
 
     def refusal(self, code: str, cause: str, line: int = 0) -> RefusedFileError:
         return RefusedFileError(self.name, code, cause, line)
+
+    def html_or(self, otherwise: RefusedFileError) -> RefusedFileError:
+        start = self.head[:2048]
+        if _HTML.search(start) and b"<rss" not in start and b"<feed" not in start:
+            return self.refusal("html-page", "it is an HTML page")
+        return otherwise
 
     def _read(self, size: int) -> bytes:
         try:
@@ -67,7 +78,10 @@ class _Rewound:
 
     def __init__(self, taken: bytes, rest: BinaryIO) -> None:
         self._taken, self._rest = taken, rest
+        self.size = 0
 
     def read(self, size: int) -> bytes:
         taken, self._taken = self._taken[:size], self._taken[size:]
-        return taken + self._rest.read(size - len(taken))
+        data = taken + self._rest.read(size - len(taken))
+        self.size += len(data)
+        return data

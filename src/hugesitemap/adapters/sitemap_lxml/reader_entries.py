@@ -35,9 +35,9 @@ class EntryColumns:
         elif not self._is_foreign(element.tag):
             self._flaw("element-unknown", element, f"{_shown(element)} stands where <{self._entry_name}> belongs")
 
-    def add_loose_text(self, text: str | None, element: Any) -> None:
+    def add_loose_text(self, text: str | None, line: int) -> None:
         if text and text.strip(_XML_SPACE):
-            self._flaw("element-unknown", element, f"text outside any field: {text.strip(_XML_SPACE)[:80]}")
+            self._batch.flaws.append(("element-unknown", line, f"loose text: {text.strip(_XML_SPACE)[:80]}"))
 
     def _add_entry(self, entry: Any) -> None:
         batch, ranks = self._batch, self._ranks
@@ -45,12 +45,13 @@ class EntryColumns:
         nodes: list[Node] = []
         reached = 0
         flaws_before = len(batch.flaws)
-        self.add_loose_text(entry.text, entry)
+        line = entry.sourceline
+        self.add_loose_text(entry.text, line)
         for child in entry:
             tag = child.tag
             rank = ranks.get(tag)
             if tail := child.tail:
-                self.add_loose_text(tail, child)
+                self.add_loose_text(tail, line)
             if rank is None:
                 if self._is_foreign(tag):
                     reached = _EXTENSIONS_RANK
@@ -77,13 +78,13 @@ class EntryColumns:
         batch.changefreqs.append(values[2])
         batch.priorities.append(values[3])
         batch.extensions.append(nodes)
-        batch.lines.append(entry.sourceline or 0)
+        batch.lines.append(line)
 
     def _is_foreign(self, tag: str) -> bool:
         return tag[0] == "{" and tag[: tag.rfind("}") + 1] != self._braced
 
     def _flaw(self, code: str, element: Any, detail: str) -> None:
-        self._batch.flaws.append((code, element.sourceline or 0, detail))
+        self._batch.flaws.append((code, element.sourceline, detail))
 
 
 def _node(element: Any) -> Node:

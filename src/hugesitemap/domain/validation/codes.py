@@ -54,6 +54,9 @@ CODES = {
     ),
     "loc-length": _error("A URL is too long or too short", f"Keep URLs between 12 and {MAX_URL_LENGTH:,} characters."),
     "loc-unescaped": _error("A URL holds characters that need escaping", "Percent-encode them: a space is %20."),
+    "loc-unsafe": _warning(
+        "A URL holds one of ^ { } or a bar or backtick", "Percent-encode it: only browsers allow it."
+    ),
     "loc-not-ascii": _warning(
         "A URL is not ASCII", "Percent-encode the path as UTF-8, and write the host as punycode."
     ),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 
 from ..extension_rules import count_problems, problems, retired_tags, row_values
 from ..extension_tags import DATE
@@ -23,13 +24,21 @@ _CODES = {
 def extension_faults(nodes: Sequence[Node], loc: str, now: int) -> Iterator[tuple[str, str]]:
     if len(nodes) > 1:
         yield from ((_CODES[code], sentence) for code, sentence in count_problems(nodes))
-    for node in nodes:
+    for node in filterfalse(_links_to_no_translation, nodes):
         yield from ((_CODES[code], sentence) for code, sentence in problems(node, loc))
         yield from (("extension-retired", f"<{tag}>") for tag in retired_tags(node))
         if node[0] == "news:news":
             date = row_values([node])["news"].get("publication_date")
             if isinstance(date, str) and DATE.accepts(date) and date_seconds(date) < now - NEWS_SECONDS:
                 yield "news-stale", f"{loc} is dated {date}"
+
+
+def _links_to_no_translation(node: Node) -> bool:
+    """Links to a page's AMP or app version share the tag of hreflang links."""
+    tag, attributes, _ = node
+    if tag != "xhtml:link" or "hreflang" in attributes:
+        return False
+    return attributes.get("rel") != "alternate" or "-app://" in attributes.get("href", "")
 
 
 def alternates_of(nodes: Sequence[Node]) -> list[tuple[str, str]]:

@@ -19,7 +19,8 @@ from ..urls import spell_all
 Faults = Iterator[tuple[int, str, str]]
 
 _ABSOLUTE = re.compile(r"https?://[^/?#\\]", re.IGNORECASE | re.ASCII)
-_NEEDS_ESCAPE = re.compile(r'[\x00-\x20"<>\\^`{|}\x7f]|%(?![0-9A-Fa-f]{2})')
+_NEEDS_ESCAPE = re.compile(r'[\x00-\x20"<>\\\x7f]|%(?![0-9A-Fa-f]{2})')
+_UNSAFE = re.compile(r"[\^`{|}]")
 _NOT_SURELY_A_DATE = re.compile(
     r"\n(?![12]\d\d\d-(?:0[1-9]|1[0-2])-(?:[12][0-8]|0[1-9]|19|(?<!02-)(?:29|30)|(?:(?<=0[13578]-)|(?<=1[02]-))31)"
     r"(?:T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+|)(?:Z|[-+](?:0\d|1[0-3]):[0-5]\d)|)\n|\n|\Z)",
@@ -60,7 +61,9 @@ def loc_faults(locs: list[str], spelled: list[str]) -> Faults:
             yield index, "loc-fragment", loc
         if loc != spelling:
             if found := _NEEDS_ESCAPE.search(loc):
-                yield index, "loc-unescaped", f"{found[0]!r} in {loc}"
+                yield index, "loc-unescaped", f"{'a space' if found[0] == ' ' else repr(found[0])} in {loc}"
+            if _UNSAFE.search(loc):
+                yield index, "loc-unsafe", loc
             if not loc.isascii():
                 yield index, "loc-not-ascii", loc
 

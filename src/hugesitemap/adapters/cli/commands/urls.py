@@ -5,10 +5,11 @@ from __future__ import annotations
 import sys
 from contextlib import closing
 
-import rich_click as click
+import click
+from rich_click import RichCommand
 
 
-@click.command()
+@click.command(cls=RichCommand)
 @click.argument("target", metavar="PATH|URL")
 @click.option(
     "--format",

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import rich_click as click
+import click
+from rich_click import RichCommand
 
 from ....domain.secrets import mask
 from ..exits import FAILED
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _SHOWN_EXAMPLES = 3
 
 
-@click.command()
+@click.command(cls=RichCommand)
 @click.argument("target", metavar="PATH|URL")
 @click.option("--sample", type=click.IntRange(0, 100_000), default=0, metavar="N", help="Also fetch N listed pages.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Processes. Default: the cores, at most four.")

@@ -1,0 +1,15 @@
+import pytest
+from support.validation import serving, write_set
+
+from hugesitemap.composition.validate import validate_sitemap
+
+
+@pytest.fixture
+def server():
+    with serving() as running:
+        yield running
+
+
+@pytest.fixture
+def check(tmp_path):
+    return lambda files, **options: validate_sitemap(write_set(tmp_path, files), **{"jobs": 1, **options})
