@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from ..domain.batch import Batch, default_priority_text
 from ..domain.columns import find_columns
-from ..domain.date_column import UNSETTLED, OrderEvidence
+from ..domain.date_column import OrderEvidence
 from ..domain.errors import ConfigurationError, SitemapError, SourceError
 from ..domain.limits import CHANGEFREQS
 from ..domain.records import no_url_column, rows_of, table_rows
-from ..domain.rows import Normalised, RowRules, Rows, normalise
+from ..domain.rows import Chunk, RowRules, normalise
 from ..domain.settings import check_fraction, zone_named
 from ..domain.tally import Tally
 from ..domain.urls import folder_url, host_of, spell
-from .ordering import sorted_batches
+from .ordering import in_order, sorted_batches
 from .ports import LineSorter, Workspace
 from .tasks import results_in_order
 
@@ -25,9 +25,8 @@ if TYPE_CHECKING:
     from ..domain.model import SitemapEntry
 
 CHUNK_ROWS = 5_000
-
-Chunk: TypeAlias = "Rows | Callable[[], Rows]"
-"""Some rows, or the work of parsing them."""
+_RUN_CHARACTERS = 2_000_000
+_CHARACTERS_PER_URL = 45
 
 _EXPLICIT_REMEDIES = {
     "invalid_url": "Give loc as an http(s) address with no password, or as a path under base_url.",
@@ -38,14 +37,38 @@ _EXPLICIT_REMEDIES = {
 
 
 def sorted_rows(chunks: Iterable[Chunk], workspace: Workspace, date_format: str | None = None) -> Iterator[Batch]:
-    """The chunks must be picklable: the workers normalise them while the source reads on."""
-    rules = _rules(workspace, date_format)
-    tasks = (((chunk, rules), CHUNK_ROWS) for chunk in chunks)
-    return _sorted(results_in_order(workspace.workers, _normalised, tasks), workspace)
+    """The workers normalise and sort while the source reads on."""
+    sorter, evidence = workspace.new_sorter(), OrderEvidence()
+    tasks = _tasks(chunks, _rules(workspace, date_format))
+    for run, tally, more_evidence in results_in_order(workspace.workers, _sorted_run, tasks):
+        sorter.add(run.decode().splitlines())
+        workspace.tally.add_skips(tally)
+        evidence.add(more_evidence)
+    evidence.check()
+    if evidence.unsettled:
+        sorter = _SettlingDates(sorter, evidence, workspace.tally)
+    yield from sorted_batches(sorter, workspace.tally)
 
 
-def _normalised(chunk: Chunk, rules: RowRules) -> Normalised:
-    return normalise(chunk if isinstance(chunk, Rows) else chunk(), rules)
+def _tasks(chunks: Iterable[Chunk], rules: RowRules) -> Iterator[tuple[tuple[object, ...], int]]:
+    held: list[Chunk] = []
+    characters = 0
+    for chunk in chunks:
+        held.append(chunk)
+        characters += chunk.characters
+        if characters > _RUN_CHARACTERS:
+            yield (held, rules), characters // _CHARACTERS_PER_URL
+            held, characters = [], 0
+    yield (held, rules), characters // _CHARACTERS_PER_URL
+
+
+def _sorted_run(chunks: list[Chunk], rules: RowRules) -> tuple[bytes, Tally, OrderEvidence]:
+    lines: list[str] = []
+    tally, evidence = Tally(), OrderEvidence()
+    for chunk in chunks:
+        lines += normalise(chunk.rows(), rules, tally, evidence).lines()
+    lines.sort()
+    return "\n".join([*lines, ""]).encode(), tally, evidence
 
 
 def _rules(workspace: Workspace, date_format: str | None = None) -> RowRules:
@@ -56,36 +79,28 @@ def _rules(workspace: Workspace, date_format: str | None = None) -> RowRules:
     return RowRules(base, zone_named(request.timezone), workspace.now, hosts, date_format)
 
 
-def _sorted(parts: Iterable[Normalised], workspace: Workspace) -> Iterator[Batch]:
-    sorter, evidence = workspace.new_sorter(), OrderEvidence()
-    for part in parts:
-        sorter.add(part.batch.lines())
-        workspace.tally.add_skips(part.tally)
-        evidence.add(part.evidence)
-    evidence.check()
-    if evidence.unsettled:
-        sorter = _SettlingDates(sorter, evidence, workspace.tally)
-    yield from sorted_batches(sorter, workspace.tally)
-
-
 def explicit_batch(entries: Sequence[SitemapEntry], workspace: Workspace) -> Batch:
     """These are settings, so a bad value is refused where a row's would be counted."""
     explicit = Batch()
     if not entries:
         return explicit
     rows = rows_of(entries, "explicit URL", range(1, len(entries) + 1))
-    part = normalise(rows, replace(_rules(workspace), any_host=True))
+    tally, evidence = Tally(), OrderEvidence()
+    given = normalise(rows.packed().rows(), replace(_rules(workspace), any_host=True), tally, evidence)
     for reason, remedy in _EXPLICIT_REMEDIES.items():
-        if reason in part.tally.skipped:
-            raise ConfigurationError(f"{part.tally.examples[reason][0]} is not valid. {remedy}")
-    if len(part.batch) < len(entries):
+        if reason in tally.skipped:
+            raise ConfigurationError(f"{tally.examples[reason][0]} is not valid. {remedy}")
+    if evidence.doubtful:
+        raise ConfigurationError(f"{evidence.doubtful} is ambiguous. {_EXPLICIT_REMEDIES['invalid_lastmod']}")
+    if len(given) < len(entries):
         raise ConfigurationError(f"an explicit URL is empty. {_EXPLICIT_REMEDIES['invalid_url']}")
     for entry in entries:
         if isinstance(entry.priority, float):
             check_fraction(entry.priority, "priority")  # In a row, NaN only means that there is none.
     default = default_priority_text(workspace.request.default_priority)
-    part.batch.priorities = [own or default for own in part.batch.priorities]
-    for batch in _sorted([part], workspace):
+    given.priorities = [own or default for own in given.priorities]
+    workspace.tally.add_skips(tally)
+    for batch in in_order([evidence.settled(given, workspace.tally)], workspace):
         explicit.extend(batch)
     return explicit
 
@@ -103,20 +118,19 @@ class IterableSource:
         self._iterable: Any = iterable
 
     def batches(self, workspace: Workspace) -> Iterator[Batch]:
-        rules = _rules(workspace)
-        return _sorted((normalise(rows, rules) for rows in self._rows(workspace.tally)), workspace)
+        return sorted_rows(self._chunks(workspace.tally), workspace)
 
-    def _rows(self, tally: Tally) -> Iterator[Rows]:
+    def _chunks(self, tally: Tally) -> Iterator[Chunk]:
         source = self._iterable
         try:
             if hasattr(source, "fetchmany"):
-                yield from cursor_rows(source, "the cursor", tally)
+                yield from cursor_chunks(source, "the cursor", tally)
                 return
             # Iterating a Django queryset directly would keep every row in its cache.
             is_queryset = hasattr(source, "iterator") and hasattr(source, "query")
             records = source.iterator(chunk_size=CHUNK_ROWS) if is_queryset else iter(source)
             for numbers, chunk in _numbered(lambda: list(islice(records, CHUNK_ROWS))):
-                yield rows_of(chunk, "item", numbers)
+                yield rows_of(chunk, "item", numbers).packed()
         except SitemapError:
             raise
         except Exception as error:
@@ -125,15 +139,15 @@ class IterableSource:
             ) from error
 
 
-def cursor_rows(cursor: Any, name: str, tally: Tally) -> Iterator[Rows]:
+def cursor_chunks(cursor: Any, name: str, tally: Tally) -> Iterator[Chunk]:
     positions: dict[str, int] = {}
     for numbers, chunk in _numbered(lambda: cursor.fetchmany(CHUNK_ROWS)):
         if isinstance(chunk[0], Mapping) or not hasattr(cursor, "description"):
-            yield rows_of(chunk, f"{name}, row", numbers)
+            yield rows_of(chunk, f"{name}, row", numbers).packed()
             continue
         # A server-side cursor may describe its columns only once it has fetched.
         positions = positions or _cursor_columns([column[0] for column in cursor.description], name, tally)
-        yield table_rows(chunk, positions, f"{name}, row", numbers)
+        yield table_rows(chunk, positions, f"{name}, row", numbers).packed()
 
 
 def _cursor_columns(names: list[str], source: str, tally: Tally) -> dict[str, int]:
@@ -170,9 +184,4 @@ class _SettlingDates:
 
     def sorted_chunks(self) -> Iterator[list[str]]:
         for lines in self.sorter.sorted_chunks():
-            batch = Batch.from_lines(lines)
-            batch.lastmods = [
-                self.evidence.settled(lastmod, loc, self.tally) if lastmod.startswith(UNSETTLED) else lastmod
-                for loc, lastmod in zip(batch.locs, batch.lastmods, strict=True)
-            ]
-            yield batch.lines()
+            yield self.evidence.settled(Batch.from_lines(lines), self.tally).lines()

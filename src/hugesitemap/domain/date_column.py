@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import date, timezone, tzinfo
+from datetime import timezone, tzinfo
 
+from .batch import Batch
 from .bulk import joined, lines_matching
 from .dates import EitherOrder, read_date
 from .errors import SourceError
 from .lastmod import plausible_seconds, seconds_of, utc_text
 from .tally import Tally
 
-UNSETTLED = "?"
+_UNSETTLED = "?"
 """Opens a lastmod that holds both readings of a date, until the whole column has been seen."""
 
 _NOT_FINISHED = (
@@ -47,11 +48,13 @@ class OrderEvidence:
                 f"{self.doubtful} may have the day or the month first, and no other date settles it. {remedy}"
             )
 
-    def settled(self, lastmod: str, loc: str, tally: Tally) -> str:
-        reading = lastmod.split(UNSETTLED)[2 if self.month_first else 1]
-        if not reading:
-            tally.skip("implausible_lastmod", loc)
-        return reading
+    def settled(self, batch: Batch, tally: Tally) -> Batch:
+        for index, lastmod in enumerate(batch.lastmods):
+            if lastmod.startswith(_UNSETTLED):
+                batch.lastmods[index] = lastmod.split(_UNSETTLED)[2 if self.month_first else 1]
+                if not batch.lastmods[index]:
+                    tally.skip("implausible_lastmod", batch.locs[index])
+        return batch
 
 
 @dataclass
@@ -63,17 +66,15 @@ class DateColumn:
     describe: Callable[[int, object], str]
     tally: Tally
 
-    def lastmods(self, values: Sequence[object], texts: list[str]) -> list[str]:
-        """`texts` are the values as text, "" for those that are absent."""
+    def lastmods(self, texts: list[str]) -> list[str]:
         if self.date_format:
             lastmods, odd = texts.copy(), [index for index, text in enumerate(texts) if text]
         else:
             lastmods, odd = self._finished_in_bulk(texts)
         known: dict[str, str] = {}
         for index in odd:
-            text, value = texts[index], values[index]
-            lastmod = known.get(text) or self._lastmod(index, value if isinstance(value, date) else text)
-            lastmods[index] = known[text] = lastmod
+            text = texts[index]
+            lastmods[index] = known[text] = known.get(text) or self._lastmod(index, text)
         return lastmods
 
     def _finished_in_bulk(self, texts: list[str]) -> tuple[list[str], list[int]]:
@@ -99,15 +100,15 @@ class DateColumn:
         if max(lastmods) >= today:
             yield from (index for index, lastmod in enumerate(lastmods) if lastmod >= today)
 
-    def _lastmod(self, index: int, value: object) -> str:
+    def _lastmod(self, index: int, value: str) -> str:
         reading = read_date(value, self.zone, self.date_format)
         if isinstance(reading, EitherOrder):
             reading = self._weigh(reading, self.describe(index, value))
         if reading is None:
-            if str(value).strip().lower() not in ("", "null", "\\n"):
+            if value.strip().lower() not in ("", "null", "\\n"):
                 self.tally.skip("invalid_lastmod", self.describe(index, value))
             return ""
-        if reading.startswith(UNSETTLED) or self._plausible(reading):
+        if reading.startswith(_UNSETTLED) or self._plausible(reading):
             return reading
         self.tally.skip("implausible_lastmod", self.describe(index, value))
         return ""
@@ -120,7 +121,7 @@ class DateColumn:
             self.evidence.add(OrderEvidence(day_first=example) if day_first else OrderEvidence(month_first=example))
             return day_first or month_first
         self.evidence.add(OrderEvidence(doubtful="" if reading.dotted else example, unsettled=True))
-        return "".join(UNSETTLED + (text if self._plausible(text) else "") for text in (day_first, month_first))
+        return "".join(_UNSETTLED + (text if self._plausible(text) else "") for text in (day_first, month_first))
 
     def _plausible(self, lastmod: str) -> bool:
         return seconds_of(lastmod) in plausible_seconds(self.now)

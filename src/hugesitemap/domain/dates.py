@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone, tzinfo
 
+from .cells import cell_text
 from .lastmod import DAY
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
@@ -41,14 +42,10 @@ class EitherOrder:
     """Where dates have dots, the day comes first by custom."""
 
 
-def read_date(value: object, zone: tzinfo, date_format: str | None = None) -> str | EitherOrder | None:
+def read_date(value: str, zone: tzinfo, date_format: str | None = None) -> str | EitherOrder | None:
     """None for what is no date. A value that does not fit `date_format` may still have a spelling with one meaning."""
     try:
-        if isinstance(value, date):
-            if isinstance(value, datetime) and value.utcoffset() is not None:
-                value = value.astimezone(timezone.utc)
-            return _w3c(value, zone)
-        text = " ".join(str(value).split())
+        text = " ".join(value.split())
         if len(text) > _LONGEST:
             return None
         if date_format and (moment := _formatted(text, date_format)):
@@ -61,7 +58,7 @@ def read_date(value: object, zone: tzinfo, date_format: str | None = None) -> st
 
 def read_lone_date(value: object, zone: tzinfo, date_format: str | None = None) -> str | None:
     """For a date with no column around it to settle the order of day and month."""
-    reading = read_date(value, zone, date_format)
+    reading = read_date(cell_text(value), zone, date_format)
     if not isinstance(reading, EitherOrder):
         return reading
     if reading.dotted or reading.month_first in (None, reading.day_first):

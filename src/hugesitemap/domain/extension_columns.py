@@ -138,7 +138,7 @@ class ExtensionColumns:
         if kind is tags.URL:
             return linked_url(text, self.base) or text
         if kind is tags.DATE:
-            return read_lone_date(value, self.zone, self.date_format) or text
+            return read_lone_date(text, self.zone, self.date_format) or text
         if kind is tags.YES_NO or kind is tags.RELATIONSHIP:
             return _YES_NO.get(text.lower(), text.lower())
         if kind is tags.NEWS_LANGUAGE:
@@ -156,8 +156,6 @@ def _hint(name: str, prefix: str) -> str:
 
 
 def _decoded(value: object) -> object:
-    if isinstance(value, bytes):
-        value = value.decode(errors="replace")
     if not isinstance(value, str):
         return value
     text = value.strip()

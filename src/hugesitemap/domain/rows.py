@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime, timezone, tzinfo
+from dataclasses import dataclass
+from datetime import tzinfo
+from functools import partial
 from itertools import compress
-from typing import cast
 
 from .batch import Batch, priority_text
 from .bulk import joined, lines_matching
+from .cells import cell_text, cell_texts, packed_column, unpacked_column
 from .columns import EXTENSION_COLUMNS
 from .date_column import DateColumn, OrderEvidence
 from .limits import CHANGEFREQS
@@ -48,6 +49,10 @@ class Rows:
     columns: Mapping[str, Sequence[object]]
     """By the names of `columns.COLUMNS`; only `loc` must be there."""
 
+    def packed(self) -> Chunk:
+        texts = {name: packed_column(column) for name, column in self.columns.items() if column}
+        return Chunk(partial(_unpacked, self.place, self.numbers, texts), sum(map(len, texts.values())))
+
     def where(self, keep: Sequence[object]) -> Rows:
         columns = {name: list(compress(column, keep)) for name, column in self.columns.items()}
         return Rows(self.place, list(compress(self.numbers, keep)), columns)
@@ -56,17 +61,21 @@ class Rows:
         return f"{self.place} {self.numbers[index]}: {mask(str(value)[:5_000])[:_SHOWN_CHARACTERS]}"
 
 
-@dataclass
-class Normalised:
-    batch: Batch
-    """In the order of the rows. Some lastmods are still open if `evidence.unsettled`."""
-    tally: Tally
-    evidence: OrderEvidence = field(default_factory=OrderEvidence)
+@dataclass(frozen=True)
+class Chunk:
+    """Rows in a form that is cheap to hold and to send to a worker."""
+
+    rows: Callable[[], Rows]
+    characters: int
 
 
-def normalise(rows: Rows, rules: RowRules) -> Normalised:
-    tally = Tally()
-    locs = _locs(_texts(rows.columns["loc"]), rules)
+def _unpacked(place: str, numbers: Sequence[int], texts: Mapping[str, str]) -> Rows:
+    return Rows(place, numbers, {"loc": []} | {name: unpacked_column(text) for name, text in texts.items()})
+
+
+def normalise(rows: Rows, rules: RowRules, tally: Tally, evidence: OrderEvidence) -> Batch:
+    """In the order of the rows. If `evidence.unsettled`, some lastmods still hold two readings."""
+    locs = _locs(cell_texts(rows.columns["loc"]), rules)
     if not all(locs):
         _count_unusable(rows, locs, tally)
     if not rules.any_host:
@@ -74,42 +83,27 @@ def normalise(rows: Rows, rules: RowRules) -> Normalised:
     if not all(locs):
         rows, locs = rows.where(locs), list(filter(None, locs))
     batch = Batch(locs)
-    result = Normalised(batch, tally)
     if not batch:
-        return result
+        return batch
     columns = rows.columns
     if "lastmod" in columns:
-        dates = DateColumn(rules.zone, rules.date_format, rules.now, result.evidence, rows.describe, tally)
-        batch.lastmods = dates.lastmods(columns["lastmod"], _texts(columns["lastmod"]))
+        dates = DateColumn(rules.zone, rules.date_format, rules.now, evidence, rows.describe, tally)
+        batch.lastmods = dates.lastmods(cell_texts(columns["lastmod"]))
     if "changefreq" in columns:
         batch.changefreqs = _few_distinct(rows, "changefreq", _changefreq, tally)
     if "priority" in columns:
         batch.priorities = _few_distinct(rows, "priority", _priority, tally)
     if any(any(columns.get(name, ())) for name in EXTENSION_COLUMNS):
         batch.extensions = _extensions(rows, batch.locs, rules, tally)
-    return result
-
-
-def _texts(values: Sequence[object]) -> list[str]:
-    if set(map(type, values)) == {str}:
-        return cast("list[str]", values if isinstance(values, list) else list(values))
-    return [value if type(value) is str else _text(value) for value in values]
-
-
-def _text(value: object) -> str:
-    if value is None or value != value:  # Data frames have NaN and NaT for NULL.
-        return ""
-    if isinstance(value, datetime) and value.utcoffset() and 1 < value.year < 9999:
-        value = value.astimezone(timezone.utc)
-    return value.decode(errors="backslashreplace") if isinstance(value, bytes | bytearray) else str(value)
+    return batch
 
 
 def _locs(texts: list[str], rules: RowRules) -> list[str]:
     text, _ = joined(texts)
-    if "\t" in text or "\r" in text or "\0" in text:
+    if any(map(text.__contains__, "\t\r\0\1")):
         # A URL parser deletes these, and would so glue two cells or lines into one address.
-        texts = [_NO_PAGE if re.search("[\t\r\n\0]", each.strip()) else each for each in texts]
-    if len(texts) not in (text.count("\nhttps://"), text.count("\n/")):
+        texts = [_NO_PAGE if re.search("[\t\r\n\0\1]", each.strip()) else each for each in texts]
+    if text.count("\n/" if text[1:2] == "/" else "\nhttps://") < len(texts):
         texts = texts.copy()
         for index in lines_matching(re.compile(r"\n(?!/|https?://|\Z)"), text):
             texts[index] = _reference(texts[index].strip(), rules)
@@ -134,9 +128,9 @@ def _reference(text: str, rules: RowRules) -> str:
 def _count_unusable(rows: Rows, locs: list[str], tally: Tally) -> None:
     given = rows.columns["loc"]
     for index in (index for index, loc in enumerate(locs) if not loc):
-        if _text(given[index]).strip():
+        if cell_text(given[index]).strip():
             _count(tally, "invalid_url", rows, index, given[index])
-        elif any(_text(column[index]).strip() for column in rows.columns.values()):
+        elif any(cell_text(column[index]).strip() for column in rows.columns.values()):
             _count(tally, "missing_url", rows, index, "the row has values but no URL")
 
 
@@ -157,7 +151,7 @@ def _count(tally: Tally, reason: str, rows: Rows, index: int, value: object) -> 
 
 
 def _few_distinct(rows: Rows, name: str, read: Callable[[str], str | None], tally: Tally) -> list[str]:
-    texts = _texts(rows.columns[name])
+    texts = cell_texts(rows.columns[name])
     readings = {text: "" if (plain := text.strip().lower()) in _ABSENT else read(plain) for text in set(texts)}
     if None in readings.values():
         for index, text in enumerate(texts):

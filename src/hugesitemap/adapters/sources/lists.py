@@ -8,21 +8,22 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from datetime import datetime, timezone
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 from ...application.ports import Workspace
 from ...application.request import StrPath, absolute
-from ...application.rows import Chunk, sorted_rows
+from ...application.rows import sorted_rows
 from ...domain.batch import Batch
 from ...domain.columns import COLUMNS, column_named
 from ...domain.errors import ConfigurationError, SourceError
-from ...domain.rows import Rows
+from ...domain.rows import Chunk, Rows
 from ...domain.settings import nearest_hint
 from ...domain.tally import Tally
 from .lists_jsonl import jsonl_chunks
-from .lists_table import find_header, table_chunks
+from .lists_table import csv_rows, find_header
 from .lists_text import Block, text_blocks, unpacked
 
 FORMATS = {
@@ -78,9 +79,9 @@ class ListSource:
     def _read(self, file: BinaryIO, tally: Tally) -> Iterator[Chunk]:
         start, stream = unpacked(file, self._name)
         if self._format == "xml" or (not self._format and start.lstrip(codecs.BOM_UTF8 + b" \t\r\n")[:1] == b"<"):
-            from .lists_sitemap import sitemap_chunks
+            from .lists_sitemap import sitemap_rows
 
-            return sitemap_chunks(stream, self._name, self.path, tally)
+            return map(Rows.packed, sitemap_rows(stream, self._name, self.path, tally))
         rest = text_blocks(stream, self._name, self._encoding)
         first = next((block for block in rest if block.text.strip()), None)
         if first is None:
@@ -90,8 +91,8 @@ class ListSource:
         if kind == "jsonl":
             return jsonl_chunks(blocks, self._name, self._renamed)
         if kind == "csv":
-            return table_chunks(first, rest, self._name, self._renamed, self._header, tally)
-        return (Rows(f"{self._name}, line", block.numbers(), {"loc": block.lines()}) for block in blocks)
+            return map(Rows.packed, csv_rows(first, rest, self._name, self._renamed, self._header, tally))
+        return (Chunk(partial(block.as_urls, f"{self._name}, line"), len(block.text)) for block in blocks)
 
     def _format_by_content(self, first: Block) -> str:
         if first.text.lstrip()[0] in "{[":

@@ -7,15 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from ...application.rows import Chunk
 from ...domain.errors import SourceError
 from ...domain.records import rows_of
-from ...domain.rows import Rows
+from ...domain.rows import Chunk, Rows
 from .lists_text import Block
 
 
 def jsonl_chunks(blocks: Iterable[Block], name: str, renamed: Mapping[str, str]) -> Iterator[Chunk]:
-    return (partial(_rows, block, f"{name}, line", renamed) for block in blocks)
+    return (Chunk(partial(_rows, block, f"{name}, line", renamed), len(block.text)) for block in blocks)
 
 
 def _rows(block: Block, place: str, renamed: Mapping[str, str]) -> Rows:

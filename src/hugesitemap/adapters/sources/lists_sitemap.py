@@ -21,7 +21,7 @@ from ..validation.files import OpenFile, open_file
 _LOSSY_FLAWS = ("element-unknown", "element-repeated")
 
 
-def sitemap_chunks(stream: BinaryIO, name: str, path: Path | None, tally: Tally) -> Iterator[Rows]:
+def sitemap_rows(stream: BinaryIO, name: str, path: Path | None, tally: Tally) -> Iterator[Rows]:
     reader = SitemapReader(stream, name)
     if reader.kind == "urlset":
         yield from (_rows(batch, name, tally) for batch in reader.batches())

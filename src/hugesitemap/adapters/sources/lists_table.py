@@ -46,7 +46,7 @@ def find_header(first: Block, renamed: Mapping[str, str]) -> Header | None:
     return best
 
 
-def table_chunks(
+def csv_rows(
     first: Block, rest: Iterable[Block], name: str, renamed: Mapping[str, str], names: list[str] | None, tally: Tally
 ) -> Iterator[Rows]:
     header = _given_header(first, names) if names else find_header(first, renamed)

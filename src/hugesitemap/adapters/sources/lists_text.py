@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from ...domain.errors import SourceError
+from ...domain.rows import Rows
 
 LONGEST_LINE = 4 << 20
 """A row is held whole. This leaves room for 1,000 images with the longest URLs."""
@@ -30,6 +31,10 @@ class Block:
 
     def numbers(self) -> range:
         return range(self.first_line, self.first_line + self.text.count("\n") + 1)
+
+    def as_urls(self, place: str) -> Rows:
+        lines = self.lines()
+        return Rows(place, range(self.first_line, self.first_line + len(lines)), {"loc": lines})
 
 
 def unpacked(file: BinaryIO, name: str) -> tuple[bytes, BinaryIO]:

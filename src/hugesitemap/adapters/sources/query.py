@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
 from ...application.ports import Workspace
-from ...application.rows import cursor_rows, sorted_rows
+from ...application.rows import cursor_chunks, sorted_rows
 from ...domain.batch import Batch
 from ...domain.errors import ConfigurationError, SourceError
-from ...domain.rows import Rows
+from ...domain.rows import Chunk
 from ...domain.secrets import MASK, mask
 from ...domain.tally import Tally
 from .query_drivers import DRIVERS
@@ -33,16 +33,16 @@ class QuerySource:
         self._sql, self._dsn, self._dsn_env = sql, dsn, dsn_env
 
     def batches(self, workspace: Workspace) -> Iterator[Batch]:
-        return sorted_rows(self._rows(workspace.tally), workspace)
+        return sorted_rows(self._chunks(workspace.tally), workspace)
 
-    def _rows(self, tally: Tally) -> Iterator[Rows]:
+    def _chunks(self, tally: Tally) -> Iterator[Chunk]:
         engine, address, password = self._database()
         name = "the query on " + unquote(address.rpartition("@")[2].partition("?")[0]).removeprefix("/")
         driver = DRIVERS[engine]
         failure = driver.error_class()
         try:
             with driver.open_cursor(address, self._sql) as cursor:
-                yield from cursor_rows(cursor, name, tally)
+                yield from cursor_chunks(cursor, name, tally)
         except (failure, OSError, ValueError) as error:
             cause = " ".join(str(error).split()).rstrip(".")
             for spelling in filter(None, (password, unquote(password))):
