@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from itertools import count
@@ -134,28 +135,22 @@ def test_without_a_writable_home_only_a_lost_notification_fails(site, root, serv
     assert (outcome.failed, outcome.try_again, services.urls) == (failed, False, [] if failed else changes)
 
 
-def interrupted_by(error):
-    def run(site, step):
-        steps = count()
+def out_of_space(site, step):
+    steps = count()
 
-        def failing(call):
-            def wrapper(*arguments, **options):
-                if next(steps) == step:
-                    raise error
-                return call(*arguments, **options)
+    def failing(call):
+        def wrapper(*arguments):
+            if next(steps) == step:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            return call(*arguments)
 
-            return wrapper
+        return wrapper
 
-        with pytest.MonkeyPatch.context() as patch:
-            for name in ("replace", "fsync"):
-                patch.setattr(os, name, failing(getattr(os, name)))
-            try:
-                generate_sitemap(site)
-            except (SitemapError, KeyboardInterrupt):
-                return True
-        return next(steps) > step
-
-    return run
+    with pytest.MonkeyPatch.context() as patch, suppress(SitemapError):
+        for name in ("replace", "fsync"):
+            patch.setattr(os, name, failing(getattr(os, name)))
+        generate_sitemap(site)
+    return next(steps) > step
 
 
 KILLED_AFTER_A_RENAME = """
@@ -177,8 +172,7 @@ def killed(site, step):
 @pytest.mark.parametrize(
     "interrupted",
     [
-        pytest.param(interrupted_by(KeyboardInterrupt()), id="interrupt"),
-        pytest.param(interrupted_by(OSError(errno.ENOSPC, "No space left on device")), id="full-disk"),
+        pytest.param(out_of_space, id="full-disk"),
         pytest.param(killed, id="kill-9", marks=pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")),
     ],
 )

@@ -25,6 +25,9 @@ from .pages_robots import TreeRobots
 if TYPE_CHECKING:
     from ..filesystem.walk import TreeWalk
 
+_FILES_AT_ONCE = 4_000
+"""A page with many alternates takes kilobytes."""
+
 
 def refine(walk: TreeWalk, directory: DirectoryRequest) -> Source:
     return _RefinedWalk(walk, directory)
@@ -33,19 +36,19 @@ def refine(walk: TreeWalk, directory: DirectoryRequest) -> Source:
 def explain_page(
     walk: TreeWalk, directory: DirectoryRequest, loc: str, request: GenerateRequest
 ) -> tuple[str | None, str]:
-    """For a URL that the walk lists: the URL that is published, or None and a sentence that says why none is."""
+    """For a URL that the walk lists: the URL that is published, or None and a clause that says why none is."""
     style = _style_of(walk, directory)
     if not directory.pages:
         return style.listed_url(loc), ""
     if loc.endswith("/") and not (loc := _index_of(walk, loc)):
-        return None, "The folder has no index.html, and pages = true lists only pages."
+        return None, "it has no index.html, and pages = true lists only pages"
     if not is_page(loc):
-        return None, "It is neither HTML nor PDF, and pages = true lists only those."
+        return None, "it is neither HTML nor PDF, and pages = true lists only those"
     url, robots = style.listed_url(loc), TreeRobots(walk, request)
     if not robots.allows(url):
-        return None, f"It is forbidden by {robots.rule_against(url)}."
+        return None, f"it is forbidden by {robots.rule_against(url)}"
     if is_html(loc) and (clause := read_file(loc, walk.path_of(loc), style).clause):
-        return None, f"{clause[0].upper()}{clause[1:]}."
+        return None, clause
     return url, ""
 
 
@@ -102,7 +105,8 @@ class _RefinedWalk:
     def _walked(self, workspace: Workspace) -> Iterator[Batch]:
         tally = workspace.tally
         own = Tally(empty_directories=tally.empty_directories, warnings=tally.warnings)
-        yield from self._walk.batches(replace(workspace, tally=own))
+        for batch in self._walk.batches(replace(workspace, tally=own)):
+            yield from (batch[start : start + _FILES_AT_ONCE] for start in range(0, len(batch), _FILES_AT_ONCE))
         if self._directory.lastmod != "mtime":
             own.skipped.pop("implausible_date", None)
         tally.add_skips(own)
@@ -131,7 +135,7 @@ class _RefinedWalk:
                 digests.append("")
             elif facts.reason:
                 keep[at] = False
-                tally.skip(facts.reason, f"{loc} ({facts.clause})" if "://" in facts.clause else loc)
+                tally.skip(facts.reason, f"{loc.removeprefix(self._walk.url_prefix)}: {facts.clause}")
             else:
                 digests.append(facts.digest)
                 batch.extensions[at] = facts.extensions

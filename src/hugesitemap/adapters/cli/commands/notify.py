@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import rich_click as click
+import click
+from rich_click import RichCommand
 
 from ....domain.errors import ConfigurationError, SitemapError
 from ..exits import gravest, status_of
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from ..invocation import Invocation
 
 
-@click.command("notify")
+@click.command("notify", cls=RichCommand)
 @site_option
 @click.option("--dry-run", is_flag=True, help="Show what is queued, and send nothing.")
 @click.pass_obj
