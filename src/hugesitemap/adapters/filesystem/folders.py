@@ -7,6 +7,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -26,6 +27,7 @@ _GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 @dataclass(frozen=True)
 class WalkSettings:
+    root: str
     filter_spec: FilterSpec
     own: OwnFiles
     follow_symlinks: bool
@@ -53,12 +55,24 @@ def unreadable(path: str, error: OSError) -> SourceError:
     )
 
 
+def check_still_there(root: str) -> None:
+    """Call when something has vanished: it may have been the whole tree."""
+    with suppress(OSError), os.scandir(root) as entries:
+        if next(entries, None):
+            return
+    raise SourceError(
+        f"{root} went missing during the walk, or a worker cannot see it. The published sitemap was left as it is. "
+        "Mount it at the same path on every machine."
+    )
+
+
 class FolderReader:
     """A key is a name as its URL spells it, with a slash after a folder's, so that keys sort as URLs do."""
 
     def __init__(self, settings: WalkSettings, tally: Tally) -> None:
         self._settings = settings
         self._tally = tally
+        self._own = settings.own.by_folder()
         self._path = ""
         self._descriptor: int | None = None
 
@@ -87,6 +101,9 @@ class FolderReader:
                 return self._tally.skip("link_loop", folder.path)
             folder = folder._replace(above=(*folder.above, identity_of(status)))
         return folder, status
+
+    def holds_output(self, status: os.stat_result) -> bool:
+        return (names := self._own.get(identity_of(status))) is not None and names.has_output
 
     def keys(self, folder: Folder, status: os.stat_result) -> Iterator[list[str]]:
         """Unsorted, a bounded number at a time."""
@@ -142,8 +159,8 @@ class FolderReader:
             folders = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
             if len(files) + len(folders) < len(entries):
                 self._sort_out({entry.name for entry in entries}.difference(files, folders), folder, files, folders)
-        if own_names := self._settings.own.names_in.get((status.st_dev, status.st_ino)):
-            own = set(filter(re.compile(own_names).fullmatch, files))
+        if own_names := self._own.get(identity_of(status)):
+            own = set(filter(re.compile(own_names.regex).fullmatch, files))
             self._skip("own_file", folder, sorted(own))
             files = [name for name in files if name not in own]
         keys = self._sifted(folder, files, folders=False)

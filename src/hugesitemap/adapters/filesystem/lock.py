@@ -115,7 +115,9 @@ def _release(path: Path, descriptor: int) -> None:
     # Windows cannot unlink an open file; elsewhere, unlinking after closing could take the next run's lock away.
     if sys.platform == "win32":
         os.close(descriptor)
-    with suppress(OSError):
-        path.unlink()
-    if sys.platform != "win32":
-        os.close(descriptor)
+    try:
+        with suppress(OSError):
+            path.unlink()
+    finally:
+        if sys.platform != "win32":
+            os.close(descriptor)

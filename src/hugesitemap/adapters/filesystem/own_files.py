@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from ...application.request import GenerateRequest, StrPath, absolute
 from ...domain.filters import FilterSpec
@@ -23,23 +24,31 @@ def identity_of(status: os.stat_result) -> Identity:
     return status.st_dev, status.st_ino
 
 
+class OwnNames(NamedTuple):
+    regex: str
+    has_output: bool
+    """If so the folder's mtime moves when we publish, and says nothing about the site."""
+
+
 @dataclass
 class OwnFiles:
     patterns: list[str]
     """In any folder."""
-    names_in: dict[Identity, str] = field(default_factory=dict[Identity, str])
-    """A regular expression for each folder that has some."""
-    output_folders: set[Identity] = field(default_factory=set[Identity])
-    """Their mtimes move when we publish, and so say nothing about the site."""
+    placed: list[tuple[Path, OwnNames]] = field(default_factory=list[tuple[Path, OwnNames]])
+
+    def by_folder(self) -> dict[Identity, OwnNames]:
+        """Ask on the machine that walks: a shared filesystem has another device number on each."""
+        found: dict[Identity, OwnNames] = {}
+        for folder, names in self.placed:
+            with suppress(OSError):
+                known = found.get(identity := identity_of(folder.stat()), names)
+                found[identity] = OwnNames(f"{known.regex}|{names.regex}", known.has_output or names.has_output)
+        return found
 
     def _add(self, path: StrPath, *, output: bool) -> None:
         for each in {absolute(path), Path(os.path.realpath(absolute(path)))}:
-            with suppress(OSError):
-                folder = identity_of(each.parent.stat())
-                names = Naming.of(each.name).any_name if output else re.escape(each.name)
-                self.names_in[folder] = f"{self.names_in.get(folder, '(?!)')}|{names}"
-                if output:
-                    self.output_folders.add(folder)
+            regex = Naming.of(each.name).any_name if output else re.escape(each.name)
+            self.placed.append((each.parent, OwnNames(regex, output)))
 
     @staticmethod
     def of(spec: FilterSpec, request: GenerateRequest | None, state: Path | None) -> OwnFiles:

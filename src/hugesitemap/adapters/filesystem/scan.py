@@ -10,8 +10,7 @@ from typing import NamedTuple
 from ...domain.batch import Batch
 from ...domain.lastmod import plausible_seconds, plausible_utc_texts
 from ...domain.tally import Tally
-from .folders import Folder, FolderReader, WalkSettings
-from .own_files import identity_of
+from .folders import Folder, FolderReader, WalkSettings, check_still_there
 
 _FOLDER_COST = 8
 """Opening a folder takes about as long as listing this many files."""
@@ -72,7 +71,7 @@ def scan(settings: WalkSettings, listing: Listing, budget: int) -> Scanned:
             unopened = frame.folder.child(frame.keys[stop])
             if entered := reader.enter(unopened):
                 folder, status = entered
-                keys = None if identity_of(status) in settings.own.output_folders else reader.few_keys(folder, status)
+                keys = None if reader.holds_output(status) else reader.few_keys(folder, status)
                 if keys is None:
                     scanned.rest.append(unopened)
                     continue
@@ -82,6 +81,8 @@ def scan(settings: WalkSettings, listing: Listing, budget: int) -> Scanned:
                     locs.append(folder.url)
                     times.append(status[ST_MTIME])
                 stack.append(_Frame(folder, keys, cost))
+    if "vanished" in scanned.tally.skipped:
+        check_still_there(settings.root)
     for frame in reversed(stack):
         if keys := frame.keys[frame.position :]:
             # The keys done so far are the best guide to the size of those to come.

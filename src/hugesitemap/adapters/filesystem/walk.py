@@ -54,7 +54,9 @@ class TreeWalk:
     def start(self, request: GenerateRequest | None, state: Path | None, now: int) -> tuple[WalkSettings, Folder]:
         own = OwnFiles.of(self._filter_spec, request, state)
         directory_urls = self._directory.directory_urls is not False
-        settings = WalkSettings(self._filter_spec, own, self._directory.follow_symlinks, directory_urls, now)
+        settings = WalkSettings(
+            str(self.root), self._filter_spec, own, self._directory.follow_symlinks, directory_urls, now
+        )
         return settings, Folder(
             os.path.join(self.root, ""), self.url_prefix, root_filter(self._filter_spec, own.patterns)
         )
@@ -85,11 +87,12 @@ class TreeWalk:
 
     def _holds_nothing(self, settings: WalkSettings, root: Folder) -> bool:
         try:
-            own_names = settings.own.names_in.get(identity_of(self.root.stat()), "(?!)")
+            own_names = settings.own.by_folder().get(identity_of(self.root.stat()))
 
             def is_no_content(name: str) -> bool:
                 match = root.filter.ignored([name], folders=True).get(name)
-                return bool((match and match.rule.source in (BUILT_IN, OWN)) or re.fullmatch(own_names, name))
+                is_output = own_names and re.fullmatch(own_names.regex, name)
+                return bool(is_output or (match and match.rule.source in (BUILT_IN, OWN)))
 
             with os.scandir(root.path) as entries:
                 return all(is_no_content(entry.name) for entry in entries)
@@ -184,7 +187,7 @@ class _Walker:
             return (Listing(folder, keys) for keys in sorter.sorted_chunks())
 
         if self.settings.directory_urls:
-            holds_output = identity_of(status) in self.settings.own.output_folders
+            holds_output = reader.holds_output(status)
             if holds_output:
                 newest = self._newest_time(listings())
                 own_entry.batch = Batch([folder.url], [utc_text(newest) if newest else ""])
@@ -210,7 +213,7 @@ class _Walker:
     def _has_own_date(self, folder: Folder) -> bool:
         with closing(FolderReader(self.settings, Tally())) as reader:
             entered = reader.enter(folder)
-        if entered is None or identity_of(entered[1]) in self.settings.own.output_folders:
+        if entered is None or reader.holds_output(entered[1]):
             return False
         return folder.filter.kept_whole or has_entries(self.settings, folder)
 

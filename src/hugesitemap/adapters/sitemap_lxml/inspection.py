@@ -77,7 +77,7 @@ def _respelled(batch: Batch) -> Batch:
     if not batch:
         return batch
     columns = dict(zip(("loc", "lastmod", "changefreq", "priority"), batch.columns, strict=False))
-    rules = RowRules(f"https://{host_of(batch.locs[0])}/", timezone.utc, int(time.time()))
+    rules = RowRules(f"https://{host_of(batch.locs[0])}/", timezone.utc, int(time.time()), frozenset(), any_host=True)
     respelled = normalise(Rows("entry", range(len(batch)), columns), rules).batch
     lastmods = ["" if lastmod.startswith(UNSETTLED) else lastmod for lastmod in respelled.lastmods]
     return Batch(batch.locs, lastmods, respelled.changefreqs, respelled.priorities, batch.extensions)

@@ -132,6 +132,11 @@ class FolderOutput:
                 raise self._failure(error, "The published sitemap was left as it is.") from error
 
     def commit(self, phases: Phases, files: Iterable[SitemapFile]) -> None:
+        if not all(self._staged[step.staged_as].exists() for phase in phases for step in phase if step.staged_as):
+            raise PublishError(
+                f"staged files are missing from {self._folder}, so the published sitemap was left as it is. "
+                "Keep other programs from cleaning that folder, and share it with every worker."
+            )
         try:
             for phase in phases:
                 folders: set[Path] = set()
