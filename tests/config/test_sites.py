@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 from support.cli import cli, site_table, write
+from support.sitemaps import published
 
 from hugesitemap import load_sites
 from hugesitemap.adapters.config.loader import read_layers
@@ -86,6 +87,16 @@ def test_a_tilde_is_the_home_folder(load, private_machine):
     [site] = load(text.replace('"www"\nurl', '"~/www"\nurl').replace("out/", "~/"))
     paths = [site.directories[0].path, site.output_path, site.state_dir, site.filters.keep_file]
     assert paths == [f"{private_machine}/{name}" for name in ("www", "www.xml", "s", "k")]
+
+
+@pytest.mark.parametrize(
+    "lastmod", ["2024-03-04T05:06:07+01:00", "2024-03-04 05:06:07.5", "'04.03.2024'", "1709528767"]
+)
+def test_an_explicit_date_in_any_spelling_is_published(cli, lastmod):
+    text = site_table(more=f"[[site.url]]\nloc = '/a'\nlastmod = {lastmod}")
+    write("www/b", "")
+    assert cli("--config", write("sites.toml", text), "generate").status == 0
+    assert published("out/www.xml")["https://www.example/a"]["lastmod"].startswith("2024-03-04")
 
 
 def test_other_spellings_and_other_programs_tables_are_accepted(load):
