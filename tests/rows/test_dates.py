@@ -8,6 +8,7 @@ from support.rows import NOW, read
 from hugesitemap.domain.dates import read_date
 from hugesitemap.domain.errors import SourceError
 from hugesitemap.domain.lastmod import plausible_seconds, seconds_of
+from hugesitemap.domain.settings import zone_named
 
 
 def lastmods(values, **settings):
@@ -107,11 +108,19 @@ near_iso = st.from_regex(
     r"([T ][0-2][0-9]:[0-6][0-9](:[0-6][0-9](\.[0-9]{1,6}){0,2})?(Z|[-+][01][0-9](:[036]0)?)?)?",
     fullmatch=True,
 )
+times = (
+    st.datetimes(datetime(2025, 1, 1), datetime(2027, 2, 1))
+    | st.datetimes(datetime(2026, 3, 29), datetime(2026, 3, 30))
+).map(str)
+epochs = st.integers(10**9, 10**10).map(str) | st.just("")
 
 
 @settings(max_examples=150)
-@given(st.lists(near_iso | st.datetimes(datetime(2025, 1, 1), datetime(2027, 2, 1)).map(str), min_size=1, max_size=5))
-def test_the_bulk_path_agrees_with_reading_each_date(values):
-    readings = [read_date(value, timezone.utc) for value in values]
+@given(
+    st.lists(near_iso | times, min_size=1, max_size=5) | st.lists(epochs, min_size=1, max_size=3),
+    st.sampled_from(["UTC", "Europe/London", "America/St_Johns", "Pacific/Kiritimati"]),
+)
+def test_the_bulk_path_agrees_with_reading_each_date(values, zone):
+    readings = [read_date(value, zone_named(zone)) for value in values]
     expected = [each if each and seconds_of(each) in plausible_seconds(NOW) else None for each in readings]
-    assert lastmods(values)[0] == expected
+    assert lastmods(values, timezone=zone)[0] == expected

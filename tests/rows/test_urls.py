@@ -18,9 +18,20 @@ STARTS = [
     ),
     *("ftp://example.com/", " https://example.com/", "http://a#/", "http://a\\b/"),
 ]
-PIECES = [*"ab/./..?#%'\\ \n\t\0[]|^&=:@é\ud800", "%2e", "%2E", "%41", "%C3%A9", "%c3", "%2F", "%7E", "/../", "/./"]
+PIECES = [
+    *"ab/./..?#%'\\ \n\t\0[]|^&=:@é\xa0\u3002😀\ud800",
+    "%2e",
+    "%2E",
+    "%41",
+    "%C3%A9",
+    "%c3",
+    "%2F",
+    "%7E",
+    "/../",
+    "/./",
+]
 urls = st.builds(lambda start, rest: start + "".join(rest), st.sampled_from(STARTS), st.lists(st.sampled_from(PIECES)))
-plain_urls = st.from_regex(r"(https://example\.com)?/[a-c][a-c/.?%2F]{0,8}", fullmatch=True)
+plain_urls = st.from_regex(r"(https://example\.com)?/[a-c][a-c/.?%2Fé語]{0,8}", fullmatch=True)
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import timezone, tzinfo
+from datetime import tzinfo
+from functools import lru_cache
 
 from .batch import Batch
 from .bulk import joined, lines_matching
 from .dates import EitherOrder, read_date
 from .errors import SourceError
-from .lastmod import plausible_seconds, seconds_of, utc_text
+from .lastmod import plausible_seconds, seconds_of, utc_text, utc_texts
 from .tally import Tally
 
 _UNSETTLED = "?"
@@ -81,19 +82,28 @@ class DateColumn:
         """The spellings of databases and programs, and the indexes of the values that this did not finish."""
         text, _ = joined(texts)
         if ":" in text:
-            text = text.replace(" ", "T")
-            if "." in text:
-                text = re.sub(r"\.(?<=:\d\d:\d\d\.)[0-9]+", "", text)
-            if "+" in text:
-                text = text.replace("+00\n", "Z\n").replace("+00:00\n", "Z\n")
-            if text.count("Z\n") < len(texts) - texts.count(""):
-                text = re.sub(r"\n(?<=:\d\d[-+]\d\d\n)", ":00\n", text)
-                if self.zone is timezone.utc:
-                    text = re.sub(r"\n(?<=:\d\d:\d\d\n)", "Z\n", text)
-        lastmods = text[1:-1].split("\n")
+            lastmods = self._zoned_times(text, len(texts) - texts.count(""))
+        elif "-" not in text and re.fullmatch("[0-9\n]+", text) and set(map(len, texts)) <= {0, 10}:
+            seconds = utc_texts([int(each or 0) for each in texts])
+            lastmods = [each and time for each, time in zip(texts, seconds, strict=True)]
+        else:
+            lastmods = texts.copy()
+        text, _ = joined(lastmods)
         odd = set(lines_matching(re.compile(_NOT_FINISHED), text))
         odd.update(self._later_than_today(lastmods))
         return lastmods, sorted(odd)
+
+    def _zoned_times(self, text: str, count: int) -> list[str]:
+        text = text.replace(" ", "T")
+        if "." in text:
+            text = re.sub(r"\.(?<=:\d\d:\d\d\.)[0-9]+", "", text)
+        for utc in ("+00\n", "+00:00\n"):
+            text = text.replace(utc, "Z\n") if "+" in text else text
+        if text.count("Z") == count:
+            return text[1:-1].split("\n")
+        times = re.sub(r"\n(?<=:\d\d[-+]\d\d\n)", ":00\n", text)[1:-1].split("\n")
+        zone, zoneless = self.zone, len("2000-01-01T00:00:00")
+        return [time + _offset_all_day(time[:10], zone) if len(time) == zoneless else time for time in times]
 
     def _later_than_today(self, lastmods: list[str]) -> Iterator[int]:
         today = utc_text(self.now)[:10]
@@ -103,7 +113,7 @@ class DateColumn:
     def _lastmod(self, index: int, value: str) -> str:
         reading = read_date(value, self.zone, self.date_format)
         if isinstance(reading, EitherOrder):
-            reading = self._weigh(reading, self.describe(index, value))
+            reading = self._weigh(reading, index, value)
         if reading is None:
             if value.strip().lower() not in ("", "null", "\\n"):
                 self.tally.skip("invalid_lastmod", self.describe(index, value))
@@ -113,15 +123,28 @@ class DateColumn:
         self.tally.skip("implausible_lastmod", self.describe(index, value))
         return ""
 
-    def _weigh(self, reading: EitherOrder, example: str) -> str | None:
+    def _weigh(self, reading: EitherOrder, index: int, value: str) -> str | None:
         day_first, month_first = reading.day_first, reading.month_first
         if day_first == month_first:
             return day_first
-        if day_first is None or month_first is None:
-            self.evidence.add(OrderEvidence(day_first=example) if day_first else OrderEvidence(month_first=example))
-            return day_first or month_first
-        self.evidence.add(OrderEvidence(doubtful="" if reading.dotted else example, unsettled=True))
+        evidence = self.evidence
+        if month_first is None:
+            evidence.day_first = evidence.day_first or self.describe(index, value)
+            return day_first
+        if day_first is None:
+            evidence.month_first = evidence.month_first or self.describe(index, value)
+            return month_first
+        evidence.unsettled = True
+        if not reading.dotted:
+            evidence.doubtful = evidence.doubtful or self.describe(index, value)
         return "".join(_UNSETTLED + (text if self._plausible(text) else "") for text in (day_first, month_first))
 
     def _plausible(self, lastmod: str) -> bool:
         return seconds_of(lastmod) in plausible_seconds(self.now)
+
+
+@lru_cache(maxsize=1 << 15)
+def _offset_all_day(day: str, zone: tzinfo) -> str:
+    """Nothing on a day when the clocks change, which leaves its times unfinished."""
+    offsets = {str(read_date(f"{day} {time}", zone))[19:] for time in ("00:00:00", "23:59:59")}
+    return offsets.pop() if len(offsets) == 1 else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
 
 from .cells import cell_text
 from .lastmod import DAY
@@ -44,10 +45,13 @@ class EitherOrder:
 
 def read_date(value: str, zone: tzinfo, date_format: str | None = None) -> str | EitherOrder | None:
     """None for what is no date. A value that does not fit `date_format` may still have a spelling with one meaning."""
+    return _read(value, zone, date_format) if len(value) <= _LONGEST else None
+
+
+@lru_cache(maxsize=1 << 13)
+def _read(value: str, zone: tzinfo, date_format: str | None) -> str | EitherOrder | None:
     try:
         text = " ".join(value.split())
-        if len(text) > _LONGEST:
-            return None
         if date_format and (moment := _formatted(text, date_format)):
             return _w3c(moment, zone)
         reading = _spelled(text.lower(), zone)

@@ -34,6 +34,7 @@ class ExtensionColumns:
     """Takes the reason, and what was dropped."""
 
     def nodes(self, loc: str, images: object, videos: object, news: object, alternates: object) -> list[Node]:
+        """Each column is JSON, as text or decoded."""
         nodes: list[Node] = []
         for value, reason, read in (
             (images, "invalid_image", self._images),
@@ -60,14 +61,14 @@ class ExtensionColumns:
         return nodes
 
     def _image_url(self, image: object) -> str:
-        fields = _fields(cast("object", image)) if isinstance(image, Mapping) else {}
+        fields = _fields(cast("object", image)) if isinstance(image, dict) else {}
         url = fields.pop("url", None) or fields.pop("loc", None)
         for name in fields:
             self.drop("unused_tag", f"image:{name}")
         return url if isinstance(url, str) else ""
 
     def _alternates(self, value: object, loc: str) -> list[Node]:
-        if isinstance(value, Mapping):
+        if isinstance(value, dict):
             pairs = list(cast("Mapping[object, object]", value).items())
         else:
             links = map(_fields, _items(value))
@@ -92,7 +93,7 @@ class ExtensionColumns:
         if len(articles) != 1:
             raise _MalformedError("a URL has one news:news.")
         fields = _fields(articles[0])
-        if not isinstance(fields.get("publication"), Mapping):
+        if not isinstance(fields.get("publication"), dict):
             name = fields.pop("publication", None) or fields.pop("publication_name", None) or fields.pop("name", None)
             language = fields.pop("publication_language", None) or fields.pop("language", None)
             fields["publication"] = {"name": name, "language": language}
@@ -132,7 +133,7 @@ class ExtensionColumns:
         if kind in (tags.COUNTRIES, tags.PLATFORMS):
             words = " ".join(map(str, _items(value))).replace(",", " ").split()
             return " ".join(words).upper() if kind is tags.COUNTRIES else " ".join(words).lower()
-        if isinstance(value, Mapping | list | tuple):
+        if isinstance(value, dict | list):
             raise _MalformedError(f"a list or object stands in place of {kind.wanted}.")
         text = _NOT_XML_TEXT.sub(" ", str(value)).strip()
         if kind is tags.URL:
@@ -169,15 +170,17 @@ def _decoded(value: object) -> object:
 
 def _items(value: object) -> Sequence[object]:
     # An aggregate over an outer join gives [null] for no rows.
-    items = cast("Sequence[object]", value) if isinstance(value, list | tuple) else [value]
+    items = cast("Sequence[object]", value) if isinstance(value, list) else [value]
     return [item for item in items if item is not None]
 
 
 def _fields(value: object) -> dict[str, object]:
-    if not isinstance(value, Mapping):
+    if not isinstance(value, dict):
         raise _MalformedError(f"a JSON object is wanted in place of {value!r}")
-    return {
-        str(name).lower().removeprefix("video:").removeprefix("news:"): field
-        for name, field in cast("Mapping[object, object]", value).items()
-        if field is not None and field != "" and field != []
-    }
+    fields = cast("dict[str, object]", value)
+    return {_tag_name(name): field for name, field in fields.items() if field or field == 0}
+
+
+@lru_cache(maxsize=256)
+def _tag_name(key: str) -> str:
+    return key.lower().removeprefix("video:").removeprefix("news:")

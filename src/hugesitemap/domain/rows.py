@@ -10,18 +10,20 @@ from functools import partial
 from itertools import compress
 
 from .batch import Batch, priority_text
-from .bulk import joined, lines_matching
 from .cells import cell_text, cell_texts, packed_column, unpacked_column
 from .columns import EXTENSION_COLUMNS
 from .date_column import DateColumn, OrderEvidence
 from .limits import CHANGEFREQS
 from .secrets import mask
 from .tally import EXAMPLES, Tally
-from .urls import host_of, spell_all
+from .urls import common_origin, host_of, spell_all
 
 _ABSENT = ("", "null", "\\n")
 """How exports write NULL."""
 _PLACEHOLDERS = {"NULL", "null", "None", "N/A", "n/a", "NaN", "nan", "-", "\\N", "URL", "Total", "TOTAL", "undefined"}
+_URL_STARTS = ("/", "https://", "http://")
+_CONTROLS = "\t\r\n\0\1"
+_SLUGS = re.compile(r"[\w-]+(?:/[^\s:]*)?")
 _NO_PAGE = "http://"
 """No URL parser accepts it."""
 _SHOWN_CHARACTERS = 200
@@ -99,19 +101,19 @@ def normalise(rows: Rows, rules: RowRules, tally: Tally, evidence: OrderEvidence
 
 
 def _locs(texts: list[str], rules: RowRules) -> list[str]:
-    text, _ = joined(texts)
-    if any(map(text.__contains__, "\t\r\0\1")):
-        # A URL parser deletes these, and would so glue two cells or lines into one address.
-        texts = [_NO_PAGE if re.search("[\t\r\n\0\1]", each.strip()) else each for each in texts]
-    if text.count("\n/" if text[1:2] == "/" else "\nhttps://") < len(texts):
-        texts = texts.copy()
-        for index in lines_matching(re.compile(r"\n(?!/|https?://|\Z)"), text):
-            texts[index] = _reference(texts[index].strip(), rules)
+    if any(map("".join(texts).__contains__, _CONTROLS)):
+        # A URL parser deletes some of these, and would so glue two cells or lines into one address.
+        texts = [_NO_PAGE if re.search(f"[{_CONTROLS}]", each.strip()) else each for each in texts]
+    least, greatest = min(texts, default=""), max(texts, default="")
+    if not any(least.startswith(start) and greatest.startswith(start) for start in _URL_STARTS):
+        texts = [text if text.startswith(_URL_STARTS) else _reference(text.strip(), rules) for text in texts]
     return spell_all(texts, rules.base)
 
 
 def _reference(text: str, rules: RowRules) -> str:
     """What a value that starts with neither a slash nor a scheme stands for; `_NO_PAGE` if for none."""
+    if _SLUGS.fullmatch(text) and text not in _PLACEHOLDERS:
+        return rules.base + text
     first = text.partition("/")[0].lower()
     if text.startswith("/") or first in ("http:", "https:"):
         return text if not first or text[len(first) :].startswith("//") else _NO_PAGE
@@ -135,9 +137,7 @@ def _count_unusable(rows: Rows, locs: list[str], tally: Tally) -> None:
 
 
 def _blank_other_hosts(rows: Rows, locs: list[str], rules: RowRules, tally: Tally) -> None:
-    # What lies between two URLs of one origin, in text order, has that origin too.
-    origin = rules.base[: rules.base.index("/", 8) + 1]
-    if not locs or (min(locs).startswith(origin) and max(locs).startswith(origin)):
+    if locs and (origin := common_origin(locs)) and host_of(origin) in rules.hosts:
         return
     for index, loc in enumerate(locs):
         if loc and host_of(loc) not in rules.hosts:

@@ -20,7 +20,9 @@ _WEB_URL = re.compile(r"(https?://[^/@]+)(/[^#]*)")
 
 # What is surely spelled already. An apostrophe stays in a path but not in a query, so it goes to the parser.
 _PLAIN_CHARACTERS = _PATH_CHARACTERS.replace("'", "") + "?%"
-_PLAIN_PATH = re.compile(rf"/[{re.escape(_PLAIN_CHARACTERS.replace('%', ''))}]*")
+_ODD_ASCII = "".join(chr(code) for code in range(128) if chr(code) not in _PLAIN_CHARACTERS)
+_NEEDS_PARSER = re.compile(f"[%{re.escape(_ODD_ASCII)}\ud800-\udfff]")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _ODD_BYTES_TO_NUL = bytes(byte if chr(byte) in _PLAIN_CHARACTERS + "\n" else 0 for byte in range(256))
 _NUL = re.compile(rb"\0[^\n]*")
 _ODD_ESCAPE = re.compile(r"%(?![0189A-F][0-9A-F]|2[0-9A-CF]|3[A-F]|[46]0|5[B-E]|7[B-DF])")
@@ -35,44 +37,66 @@ def spell(url: str, base: str | None = None) -> str | None:
     """
     origin, path = "", url
     if url.startswith(("https://", "http://")):
-        cut = url.find("/", 8)
-        origin, path = url[: cut + 1], url[cut:]
+        origin = origin_of(url)
+        path = url[len(origin) - 1 :]
     elif base and not url.startswith("//"):
-        origin = base[: base.find("/", 8) + 1]
-    if _PLAIN_PATH.fullmatch(path) and "/." not in path and _is_spelled_origin(origin):
-        return origin + path[1:]
-    return spell_by_parser(url, base)
+        origin = origin_of(base)
+    if path[:1] != "/" or "/." in path or _NEEDS_PARSER.search(path) or not _is_spelled_origin(origin):
+        return spell_by_parser(url, base)
+    return origin + (path if path.isascii() else _NOT_ASCII.sub(_escapes, path))[1:]
+
+
+def _escapes(match: re.Match[str]) -> str:
+    return "%" + match[0].encode().hex("%").upper()
 
 
 def spell_all(urls: list[str], base: str | None = None) -> list[str]:
     """As `spell` on each, with "" for None, at a fraction of the cost. `base` is a `folder_url`."""
-    text, urls_as_lines = joined(urls)
-    if base and "\n/" in text:
-        text = text.replace("\n//", "\n\0").replace("\n/", "\n" + base[: base.index("/", 8) + 1])
-        urls_as_lines = text[1:-1].split("\n")
-    spelled = urls_as_lines.copy()
-    for index in _odd_lines(text, len(urls)):
+    if not urls:
+        return []
+    text, spelled = joined(urls)
+    origin = common_origin(spelled)
+    if base and not origin:
+        # "//host" is left to the parser.
+        text = text.replace("\n//", "\n\0").replace("\n/", "\n" + origin_of(base))
+        spelled = text[1:-1].split("\n")
+        origin = common_origin(spelled)
+    odd = _lines_with_odd_paths(text)
+    if not origin:
+        origins: list[str] = _ORIGIN.findall(text)[:-1]
+        doubtful = {each for each in set(origins) if not _is_spelled_origin(each[1:])}
+        odd.update(index for index, each in enumerate(origins) if each in doubtful)
+    spelled = spelled.copy()
+    for index in odd:
         spelled[index] = spell(urls[index], base) or ""
     return spelled
 
 
-def _odd_lines(text: str, count: int) -> set[int]:
+def origin_of(url: str) -> str:
+    """Up to and with the slash after the host; "" if there is none."""
+    return url[: url.find("/", len("https://")) + 1]
+
+
+def common_origin(urls: list[str]) -> str:
+    """The spelled origin that all the URLs start with, or ""."""
+    # What lies between two texts, in their order, starts as they both do.
+    origin = origin_of(urls[0])
+    shared = _is_spelled_origin(origin) and min(urls).startswith(origin) and max(urls).startswith(origin)
+    return origin if shared else ""
+
+
+def _lines_with_odd_paths(text: str) -> set[int]:
     """Each check is one pass in C over all the lines."""
     marked = text.encode(errors="surrogatepass").translate(_ODD_BYTES_TO_NUL)
     odd = set(lines_at(marked, (found.start() for found in _NUL.finditer(marked)))) if 0 in marked else set[int]()
     if "%" in text:
         odd.update(lines_matching(_ODD_ESCAPE, text))
     odd.update(lines_matching(_DOT_SEGMENT, text))
-    first = text[: text.find("/", 9) + 1]
-    if not (_is_spelled_origin(first[1:]) and text.count(first) == count):
-        origins: list[str] = _ORIGIN.findall(text)[:count]
-        doubtful = {origin for origin in set(origins) if not _is_spelled_origin(origin[1:])}
-        odd.update(index for index, origin in enumerate(origins) if origin in doubtful)
     return odd
 
 
 def _is_spelled_origin(origin: str) -> bool:
-    return len(origin) < 300 and _parses_as_itself(origin)
+    return origin.startswith("http") and len(origin) < 300 and _parses_as_itself(origin)
 
 
 @lru_cache(maxsize=1024)
