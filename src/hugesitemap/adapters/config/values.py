@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
-from datetime import date, timezone
+from datetime import date, datetime, timezone
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo
@@ -87,7 +87,7 @@ Regex = Annotated[str, checked(_check_regex)]
 FolderUrl = Annotated[str, checked(folder_url)]
 WebUrl = Annotated[str, checked(_check_web_url)]
 Loc = Annotated[str, checked(_check_loc)]
-Moment = Annotated[date | str, PlainValidator(_moment)]
+Moment = Annotated[datetime | date | str, PlainValidator(_moment)]
 Fraction = Annotated[float, _Number, checked(check_fraction)]
 FractionOrFalse = Annotated[Fraction | None, BeforeValidator(_false_is_none)]
 Changefreq = Annotated[str, AnyCase, checked(lambda value, _: check_changefreq(value))]
