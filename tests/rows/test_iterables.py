@@ -69,7 +69,17 @@ def test_a_relative_loc_is_joined_to_the_base_and_a_bare_host_is_not(given, expe
 
 @pytest.mark.parametrize(
     "given",
-    ["Exported on Monday", "# comment", "N/A", "mailto:a@example.com", "https:/a", "htps://a.b/", "/a\t2026", "/a\nb"],
+    [
+        "Exported on Monday",
+        "# comment",
+        "N/A",
+        "```",
+        "mailto:a@example.com",
+        "https:/a",
+        "htps://a.b/",
+        "/a\t2026",
+        "/a\nb",
+    ],
 )
 def test_what_is_no_url_is_counted_rather_than_joined_to_the_base(given):
     found, tally = read(["/kept", given])
@@ -91,7 +101,7 @@ def test_a_url_with_a_password_is_left_out_and_never_shown():
 
 
 def test_priorities_and_frequencies_are_spelled_or_counted():
-    values = [("0,8", " Daily"), (Decimal("1"), None), (0, ""), ("80%", "NULL"), (7, "dayly"), ("nan", "never")]
+    values = [("0,8", " Daily"), (Decimal("1"), None), (0, ""), ("８０％", "NULL"), (7, "dayly"), ("nan", "never")]
     found, tally = read({"loc": f"/{n}", "priority": p, "changefreq": c} for n, (p, c) in enumerate(values))
     assert [each.get("priority") for each in found.values()] == ["0.8000", "1.0000", "0.0000", "0.8000", None, None]
     assert [each.get("changefreq") for each in found.values()] == ["daily", None, None, None, None, "never"]

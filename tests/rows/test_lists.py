@@ -88,12 +88,20 @@ def test_a_table_reads_as_spreadsheets_export_it(listed, name, text):
     [
         TEXT,
         "url\n" + TEXT,
-        "Top pages\n" + TEXT,
+        "Report\nURL\n" + TEXT,
+        "\nLinks\n" + TEXT,
         f'URL,Title,Canonical URL,Type\n{SITE}/café,"\'=1,\n2",{SITE}/x,text/html\n"{SITE}/s?q=a,b&c=2",,,text/html\n',
     ],
 )
-def test_a_lone_column_and_the_table_of_a_crawl_are_lists_of_urls(listed, text):
-    assert listed("a.csv", text)[0] == BARE
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+def test_a_lone_column_and_the_table_of_a_crawl_are_lists_of_urls(listed, name, text):
+    assert listed(name, text)[0] == BARE
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+@pytest.mark.parametrize("text", ["about\naddress\ncontact\n/x\n", "/about\naddress\n/contact\n/x\n"])
+def test_pages_are_not_taken_for_a_title_or_a_header(listed, name, text):
+    assert list(listed(name, text)[0]) == ["/about", "/address", "/contact", "/x"]
 
 
 def test_columns_renames_a_header_or_stands_in_for_one(listed):
@@ -172,6 +180,7 @@ def test_an_index_cannot_name_a_file_outside_its_folder(listed, tmp_path):
         ("a.txt", "/a\n" + "x" * 5_000_000, "line 2 is over"),
         ("a.csv", "slug,date\n/a,2026-01-01\n", "line 1 has no column named loc.*'slug', 'date'"),
         ("a.csv", "/a,2026-01-01\n", "no header row"),
+        ("a.txt", "/a,2026-01-01\n/b,\n", "no header row"),
         ("a.csv", 'loc,title\n/a,fine\n/b,"open\n/c,lost\n', "line 3 has a quote"),
         ("a.csv", "loc,lastmod\n/a,03/04/2026\n", "line 2: 03/04/2026.*date_format"),
         ("a.jsonl", '{"loc": "/a"}\n{"loc": \n', "line 2 is not JSON Lines"),
@@ -193,6 +202,7 @@ def test_a_missing_file_is_refused_and_an_empty_one_has_no_rows(listed):
     with pytest.raises(SourceError, match=r"cannot read gone\.txt"):
         read(ListSource("gone.txt"))
     assert [listed(name, text)[0] for name, text in (("a.txt", ""), ("a.csv", "loc\n"), ("a.jsonl", "\n"))] == [{}] * 3
+    assert "a.txt is empty" in listed("a.txt", "")[1].warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
@@ -51,7 +52,7 @@ def read_date(value: str, zone: tzinfo, date_format: str | None = None) -> str |
 @lru_cache(maxsize=1 << 13)
 def _read(value: str, zone: tzinfo, date_format: str | None) -> str | EitherOrder | None:
     try:
-        text = " ".join(value.split())
+        text = " ".join(unicodedata.normalize("NFKC", value).split())
         if date_format and (moment := _formatted(text, date_format)):
             return _w3c(moment, zone)
         reading = _spelled(text.lower(), zone)

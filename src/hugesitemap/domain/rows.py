@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -121,7 +122,7 @@ def _reference(text: str, rules: RowRules) -> str:
     if first in rules.hosts or f".{first}".endswith(own_domain) or (first.startswith("www.") and first.count(".") > 1):
         return "//" + text
     is_prose = " " in text and not re.search(r"\.\w{2,5}$", text[-6:])
-    if is_prose or not text or text in _PLACEHOLDERS or text[0] in "#<{[\"'=" or "://" in text.partition("?")[0]:
+    if is_prose or not text or text in _PLACEHOLDERS or text[0] in "#<{[\"'=`" or "://" in text.partition("?")[0]:
         return _NO_PAGE
     # A colon is common in wiki titles, and mailto: or tel: is no page.
     return _NO_PAGE if re.match(r"(?i)(mailto|tel|javascript|data|urn|https?):|[a-z]:\\", text) else rules.base + text
@@ -152,12 +153,16 @@ def _count(tally: Tally, reason: str, rows: Rows, index: int, value: object) -> 
 
 def _few_distinct(rows: Rows, name: str, read: Callable[[str], str | None], tally: Tally) -> list[str]:
     texts = cell_texts(rows.columns[name])
-    readings = {text: "" if (plain := text.strip().lower()) in _ABSENT else read(plain) for text in set(texts)}
+    readings = {text: "" if (plain := _plain(text)) in _ABSENT else read(plain) for text in set(texts)}
     if None in readings.values():
         for index, text in enumerate(texts):
             if readings[text] is None:
                 _count(tally, f"invalid_{name}", rows, index, text)
     return [readings[text] or "" for text in texts]
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().lower()
 
 
 def _changefreq(text: str) -> str | None:

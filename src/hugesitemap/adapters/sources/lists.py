@@ -23,7 +23,7 @@ from ...domain.rows import Chunk, Rows
 from ...domain.settings import nearest_hint
 from ...domain.tally import Tally
 from .lists_jsonl import jsonl_chunks
-from .lists_table import csv_rows, find_header
+from .lists_table import csv_rows, find_header, without_heading
 from .lists_text import Block, text_blocks, unpacked
 
 FORMATS = {
@@ -85,19 +85,22 @@ class ListSource:
         rest = text_blocks(stream, self._name, self._encoding)
         first = next((block for block in rest if block.text.strip()), None)
         if first is None:
+            tally.warnings.append(f"{self._name} is empty. If it should hold URLs, check what writes it.")
             return iter(())
-        blocks = chain([first], rest)
         kind = self._format or self._format_by_content(first)
         if kind == "jsonl":
-            return jsonl_chunks(blocks, self._name, self._renamed)
+            return jsonl_chunks(chain([first], rest), self._name, self._renamed)
         if kind == "csv":
             return map(Rows.packed, csv_rows(first, rest, self._name, self._renamed, self._header, tally))
+        blocks = chain([without_heading(first)], rest)
         return (Chunk(partial(block.as_urls, f"{self._name}, line"), len(block.text)) for block in blocks)
 
     def _format_by_content(self, first: Block) -> str:
         if first.text.lstrip()[0] in "{[":
             return "jsonl"
-        return "csv" if self._header or self._renamed or find_header(first, {}) else "txt"
+        # Taken for text, a table with no header would have its dates published as parts of its URLs.
+        has_cells = re.search(r'\S\t+\S|[,;]"?\d{4}-\d\d-\d\d', first.text.lstrip().partition("\n")[0])
+        return "csv" if has_cells or self._header or self._renamed or find_header(first, {}) else "txt"
 
 
 def _format_by_name(name: str) -> str | None:

@@ -19,7 +19,7 @@ from .lists_text import LONGEST_LINE, Block
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
-_URL = re.compile(r"\s*(https?:/)?/", re.IGNORECASE)
+_URL = re.compile(r'[\s"]*(https?:/)?/', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,17 +33,29 @@ class Header:
 def find_header(first: Block, renamed: Mapping[str, str]) -> Header | None:
     """Of the lines above the first URL, the one that names most of our columns, the URL's among them."""
     best, most = None, (0, 0)
-    for number, line in _opening_lines(first):
+    opening = _opening_lines(first)
+    for index, (number, line) in enumerate(opening):
         splits = [Header(number, separator, _cells(line, separator)) for separator in _SEPARATORS]
         if any(_URL.match(cell) for split in splits for cell in split.names):
-            if best:
+            # A title may name the site, but not in its first cell.
+            if best or _URL.match(line):
                 break
             continue
+        # Further down a list of relative paths, a lone "address" is a page.
+        may_stand_alone = not index or any(_URL.match(below) for _, below in opening[index + 1 : index + 2])
         for split in splits:
             found = find_columns(split.names, renamed)
-            if "loc" in found and (len(found), len(split.names)) > most:
+            if "loc" in found and (len(found), len(split.names)) > most and (may_stand_alone or split.names[1:]):
                 best, most = split, (len(found), len(split.names))
     return best
+
+
+def without_heading(first: Block) -> Block:
+    """A first line such as "Links", above nothing but URLs, is no relative path."""
+    (number, line), *below = _opening_lines(first)
+    if re.search(r"[/.]", line) or not below or not all(_URL.match(each) for _, each in below):
+        return first
+    return Block(number + 1, first.text.split("\n", number + 1 - first.first_line)[-1])
 
 
 def csv_rows(
@@ -88,7 +100,7 @@ def _lone_column(first: Block, name: str, renamed: Mapping[str, str]) -> Header:
     splits = [_widest_split(number, line) for number, line in _opening_lines(first)]
     with_urls = [split for split in splits if any(map(_URL.match, split.names))]
     if with_urls and not renamed and any(len(split.names) == 1 for split in with_urls):
-        return Header(with_urls[0].line - 1, ",", ["loc"])
+        return Header(without_heading(first).first_line - 1, ",", ["loc"])
     above = [split for split in splits if not with_urls or split.line < with_urls[0].line]
     if not above:
         raise SourceError(
