@@ -41,6 +41,9 @@ SEGMENTS = st.sampled_from(
         "\\#n",
         "\\!n",
         "a*.c",
+        "*a*b*",
+        "[[:lower:]]?",
+        "[]x]",
     ]
 )
 PATTERNS = st.lists(
@@ -178,3 +181,8 @@ def test_rules_match_names_that_are_not_utf_8(tmp_path):
     root = make_tree(tmp_path / "www", os.fsdecode(b"caf\xe9"), "line\nbreak.tmp", "a", "b", "c")
     (tmp_path / "rules").write_bytes(b"caf\xe9\n*.tmp")
     assert paths_in(from_tree(root, filters={"ignore_file": tmp_path / "rules"})) == ["", "a", "b", "c"]
+
+
+def test_many_stars_take_no_time(tmp_path):
+    root = make_tree(tmp_path / "www", "a" * 100, "a" * 100 + "b")
+    assert paths_in(from_tree(root, filters={"patterns": ["*a" * 20 + "*[b]"]})) == ["", "a" * 100]

@@ -17,6 +17,8 @@ _MOST_RULE_BYTES = 1 << 20
 _LONGEST_PATTERN = 4_096
 _BASE = "rulebase"
 """igittigitt anchors each pattern at a folder; ours are relative, so we give it one and cut it off again."""
+_TOKEN = re.compile(r"\*+|\\.|\[(?:[!^]|(?![!^]))(?:\]|(?!\]))(?:\[:[a-z]+:\]|\\.|(?!\[:[a-z]+:\])[^]\\])*\]|.", re.S)
+"""Stars, an escape, a bracket expression, or one character."""
 _WILDCARD = re.compile(r"[][*?\\]")
 
 _Line = tuple[str, str, int | None]
@@ -115,16 +117,25 @@ def _steps(glob: str) -> tuple[NamePattern | None, ...]:
 
 
 def _name_pattern(glob: str) -> NamePattern:
+    between_stars = [""]
+    for token in _TOKEN.findall(glob):
+        if token[0] == "*":
+            between_stars.append("")
+        else:
+            between_stars[-1] += _one_character(token)
+    first, *rest = between_stars
+    # A star that stops at the first fit never backtracks: with plain .*, a pattern like *a*a*a*a*b takes years.
+    middle = "".join(f"(?:(?!{piece}).)*{piece}" for piece in rest[:-1])
     literals = _WILDCARD.split(glob)
-    if _WILDCARD.search(glob.replace("*", "")):
-        import wcmatch.glob
+    return NamePattern(f"{first}{middle}.*{rest[-1]}" if rest else first, literals[0], literals[-1])
 
-        flags = wcmatch.glob.DOTGLOB | wcmatch.glob.FORCEUNIX | wcmatch.glob.CASE
-        regex = wcmatch.glob.translate(glob, flags=flags)[0][0]
-        try:
-            re.compile(regex)
-        except re.error:
-            regex = "(?!)"  # As in git, a malformed pattern matches nothing.
-    else:
-        regex = ".*".join(map(re.escape, re.split(r"\*+", glob)))
-    return NamePattern(regex, literals[0], literals[-1])
+
+def _one_character(token: str) -> str:
+    if token in ("?", "\\"):
+        return "." if token == "?" else "(?!)"  # As in git, a pattern that ends in a backslash matches nothing.
+    if len(token) <= 2:
+        return re.escape(token[-1])
+    from wcmatch import fnmatch
+
+    anchored = fnmatch.translate(token, flags=fnmatch.DOTMATCH | fnmatch.FORCEUNIX | fnmatch.CASE)[0][0]
+    return anchored.removeprefix("^").removesuffix("$").removesuffix(r"\Z")
