@@ -6,11 +6,14 @@ import codecs
 import hashlib
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from ..domain.crawl.addresses import folder_of, origin_of
+from ..domain.limits import MAX_URL_LENGTH
 from ..domain.page import ROBOT_NAMES, Page
 from ..domain.urls import spell
 
@@ -21,6 +24,14 @@ _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"
 _MODIFIED_NAMES = ("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "last-modified")
 _JSON_MODIFIED = re.compile(r'"dateModified"\s*:\s*"([^"]{8,40})"')
 _NOT_CONTENT = ["script", "style", "noscript", "nav", "aside", "footer"]
+_REMEMBERED_LINKS = 16_384
+_MOST_OPEN_ELEMENTS = 10_000
+# Left out: elements that are empty, or that the next of their kind closes.
+_NESTING_TAG = re.compile(
+    rb"<(/?)(?!(?:a|p|li|d[dt]|t[dhr]|option|[bh]r|wbr|img|input|meta|link|area|col|source)[\s/>])"
+    rb"([a-z][\w:-]*)(?=[\s>])(?![^<>]*/>)",
+    re.IGNORECASE,
+)
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -30,7 +41,7 @@ def parse_page(body: bytes, url: str, *, charset: str | None = None, images: boo
         # The header outranks the page's own declaration, and of declarations the first one counts.
         body = f'<meta charset="{charset}">'.encode() + body if charset.lower() != "utf-8" else codecs.BOM_UTF8 + body
     # With scripting, a tracking pixel in <noscript> does not end the head.
-    tree = LexborHTMLParser(body, encoding=True, scripting=True)
+    tree = LexborHTMLParser(_within_nesting_limit(body), encoding=True, scripting=True)
     page = Page(url)
     declared_base = next(filter(None, _values(tree.tags("base"), "href")), None)
     base = (declared_base and spell(declared_base, url)) or url
@@ -64,22 +75,22 @@ def _read_metadata(tree: LexborHTMLParser, page: Page, base: str) -> None:
             page.modified = page.modified or content.strip()
         elif name == "refresh" and (found := _REFRESH.match(content)) and int(found[1]) <= _MOST_REFRESH_SECONDS:
             page.refresh = page.refresh or spell(found[2], base)
-    if not page.modified and b"dateModified" in tree.raw_html:
-        page.modified = _structured_date(tree)
+    page.modified = page.modified or _structured_date(tree)
 
 
 def _structured_date(tree: LexborHTMLParser) -> str:
-    for script in tree.css('script[type="application/ld+json"]'):
-        if found := _JSON_MODIFIED.search(script.text()):
+    for script in tree.tags("script"):
+        if script.attrs.get("type") == "application/ld+json" and (found := _JSON_MODIFIED.search(script.text())):
             return found[1]
-    return next(iter(_values(tree.css('time[itemprop~="dateModified"]'), "datetime")), "")
+    dated = (each for each in tree.tags("time") if "dateModified" in (each.attrs.get("itemprop") or ""))
+    return next(iter(_values(dated, "datetime")), "")
 
 
 def _read_links(tree: LexborHTMLParser, page: Page, base: str) -> None:
     anchors = tree.tags("a") + tree.tags("area")
     for fallback in tree.tags("noscript"):
         if "<a" in (markup := fallback.text()):
-            anchors += LexborHTMLParser(markup).tags("a")
+            anchors += LexborHTMLParser(_within_nesting_limit(markup.encode())).tags("a")
     followed, not_followed = _values(tree.tags("frame"), "src"), list[str]()
     for anchor in anchors:
         values = anchor.attributes
@@ -93,19 +104,47 @@ def _values(nodes: Iterable[LexborNode], attribute: str) -> list[str]:
     return [value for node in nodes if (value := node.attributes.get(attribute))]
 
 
-_spell = lru_cache(maxsize=16_384)(spell)
+class _Spellings(dict[str, "str | None"]):
+    """The references that mean the same on every page of one site. Most links recur from page to page."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+
+    def resolve(self, reference: str, base: str) -> str | None:
+        if len(reference) > MAX_URL_LENGTH:
+            return spell(reference, base)  # Mostly an inline image, and too large to remember.
+        if not reference.startswith(("/", "http://", "https://")):
+            is_path = reference[:1] not in "?#" and reference[0] > " " and ":" not in reference
+            return _spell(reference, folder_of(base) if is_path else base) if reference else None
+        if len(self) >= _REMEMBERED_LINKS:
+            self.clear()
+        url = self[reference] = spell(reference, self._root)
+        return url
+
+
+_spellings_for = lru_cache(maxsize=4)(_Spellings)
+_spell = lru_cache(maxsize=_REMEMBERED_LINKS // 4)(spell)
 
 
 def _resolved(references: list[str], base: str) -> list[str]:
-    """Most links recur from page to page, so each is resolved against the least of `base` that it depends on."""
-    root = base[: base.index("/", len("https://")) + 1]
-    folder = base[: base.partition("?")[0].rindex("/") + 1]
-    urls = [
-        _spell(text, root if text[0] == "/" or "://" in text[:8] else folder if text[0] > "?" else base)
-        for text in references
-        if text
-    ]
-    return list(filter(None, dict.fromkeys(urls)))
+    if not references:
+        return []
+    spellings = _spellings_for(f"{origin_of(base)}/")
+    known = spellings.get
+    return list(filter(None, {known(each) or spellings.resolve(each, base): None for each in references}))
+
+
+def _within_nesting_limit(body: bytes) -> bytes:
+    """The parser's time grows with the square of the number of open elements: hours, for a few megabytes of them."""
+    if len(body) < 3 * _MOST_OPEN_ELEMENTS or body.count(b"<") < 2 * _MOST_OPEN_ELEMENTS:
+        return body
+    open_elements, depth = Counter[bytes](), 0
+    for tag in _NESTING_TAG.finditer(body):
+        step = (-1 if open_elements[tag[2].lower()] else 0) if tag[1] else 1
+        open_elements[tag[2].lower()] += step
+        if (depth := depth + step) > _MOST_OPEN_ELEMENTS:
+            return body[: tag.start()]
+    return body
 
 
 def _main_content(tree: LexborHTMLParser, title: str) -> bytes:

@@ -117,7 +117,7 @@ def _crawl(invocation: Invocation, crawl: OneShotCrawl, watch: Callable[[Batch],
         with display:
             return crawl_to_file(crawl, watch)
     except (TryAgainError, Signalled, KeyboardInterrupt) as error:
-        if monitor.counts and not crawl.shortfall:
+        if crawl.keeps_progress and monitor.counts and not crawl.shortfall:
             hint = f"Progress is saved. Go on with: hugesitemap crawl --resume -o {crawl.request.output_path}"
             if isinstance(error, TryAgainError):
                 raise TryAgainError(f"{error} {hint}") from error

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +34,7 @@ class OneShotCrawl:
     request: GenerateRequest
     shortfall: str = ""
     """Once it has run: how the page budget cut it short, if it did."""
+    keeps_progress: bool = False
 
     def batches(self, workspace: Workspace) -> Iterator[Batch]:
         with self._crawled(Surroundings.of(workspace)) as frontier:
@@ -57,26 +58,30 @@ class OneShotCrawl:
         """Call under the output's lock, which guards the side files too."""
         session, state, output = self.session, surroundings.state, absolute(self.request.output_path)
         files = SideFiles(output)
-        status = "unfinished"
+
+        def on_start(continues: bool) -> None:
+            session.monitor.write_log = cleanup.enter_context(files.open_log(append=continues))
+            files.describe(session.settings, state.path, "unfinished", {})
+            self.keeps_progress = state.durable
+
         try:
-            with files.open_log(append=session.start == "resume") as session.monitor.write_log:
-                files.describe(session.settings, state.path, status, {})
-                with session.crawled(surroundings) as frontier:
-                    self._check_shortfall(frontier, output, durable=state.durable)
+            with ExitStack() as cleanup:
+                with session.crawled(surroundings, on_start) as frontier:
+                    self._check_shortfall(frontier, output)
                     yield frontier
-                status = status if self.shortfall else "finished"
+                status = "unfinished" if self.shortfall else "finished"
                 session.monitor.log(f"the crawl is {status}")
                 files.describe(session.settings, state.path, status, frontier.counts())
         except OSError as error:
             raise PublishError(f"cannot write in {output.parent}: {error}. Free some space, or change -o.") from error
 
-    def _check_shortfall(self, frontier: Frontier, output: Path, *, durable: bool) -> None:
+    def _check_shortfall(self, frontier: Frontier, output: Path) -> None:
         if self.session.settings.max_pages or not (left := frontier.count_queued()):
             return
         self.shortfall = (
             f"the default limit of {self.session.page_budget:,} pages cut the crawl short, with {left:,} URLs queued"
         )
-        remedy = "Go on with --resume, or set --max-pages." if durable else "Set --max-pages."
+        remedy = "Go on with --resume, or set --max-pages." if self.keeps_progress else "Set --max-pages."
         if output.exists() or output.with_name(f"{output.name}.gz").exists():
             raise TryAgainError(f"{self.shortfall}, so {output} was left as it is. {remedy}")
         self.shortfall += f", so {output} is incomplete. {remedy}"

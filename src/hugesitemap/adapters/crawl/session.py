@@ -18,7 +18,7 @@ from ...domain.crawl.addresses import Addresses
 from ...domain.crawl.records import PAGES
 from ...domain.crawl.settings import CrawlSettings
 from ...domain.errors import ConfigurationError, SourceError
-from ...domain.lastmod import DAY
+from ...domain.lastmod import DAY, utc_text
 from ...domain.settings import zone_named
 from ...domain.tally import Tally
 from ...domain.urls import spell_all
@@ -54,15 +54,20 @@ class Session:
     monitor: Monitor = field(default_factory=Monitor)
 
     @contextmanager
-    def crawled(self, surroundings: Surroundings) -> Generator[SqliteFrontier]:
-        """Lends the filled frontier. Until the block has ended well, the next run can take up this one."""
+    def crawled(
+        self, surroundings: Surroundings, on_start: Callable[[bool], object] = lambda _: None
+    ) -> Generator[SqliteFrontier]:
+        """Lends the filled frontier. Until the block has ended well, the next run can take up this one.
+
+        `on_start` is told whether the last crawl goes on, before anything is changed.
+        """
         state, tally = surroundings.state, surroundings.tally
         try:
             with _cheap_commits(state.connect()) as connection:
                 frontier = SqliteFrontier(connection, self.settings.url)
-                if self._continues(frontier, surroundings.now):
-                    frontier.ended = False
-                    self.monitor.log(f"resuming the crawl of {self.settings.url}")
+                on_start(continues := self._continues(frontier, surroundings.now))
+                if continues:
+                    self._resume(frontier, tally)
                 else:
                     self._begin(frontier, surroundings)
                 self._run(frontier, surroundings)
@@ -94,6 +99,15 @@ class Session:
                 "the saved crawl had other rules for what is listed. Resume it without new ones, or use --fresh."
             )
         return unfinished
+
+    def _resume(self, frontier: SqliteFrontier, tally: Tally) -> None:
+        self.monitor.log(f"resuming the crawl of {self.settings.url}")
+        frontier.ended = False
+        if self.start == "auto":
+            tally.warnings.append(
+                f"This run took up the unfinished crawl of {utc_text(frontier.saved_at)}, and did not fetch its "
+                "pages again. The next run will."
+            )
 
     def _begin(self, frontier: SqliteFrontier, surroundings: Surroundings) -> None:
         self.monitor.log(f"starting a crawl of {self.settings.url}")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from protego import Protego
 
+from ...domain.crawl.addresses import origin_of
 from ...domain.crawl.response import MAX_ROBOTS_BYTES, MAX_ROBOTS_REDIRECTS, FetchError, Response
 from ...domain.urls import spell
 
@@ -49,7 +50,7 @@ class Robots:
 
 def robots_url(url: str) -> str:
     """Of the scheme, host and port of a spelled URL."""
-    return url[: url.index("/", len("https://"))] + "/robots.txt"
+    return f"{origin_of(url)}/robots.txt"
 
 
 def fetch_robots(client: BlockingClient, url: str, agent: str = "hugesitemap") -> Robots:

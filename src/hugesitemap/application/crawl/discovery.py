@@ -73,7 +73,7 @@ class Discovery:
         followed, shunned = self._recent.admit(followed), self._recent.admit(shunned, _NOFOLLOW)
         if not followed and not shunned:
             return
-        depth, trail = link.depth + 1, link.trail.through(page, self._this_year)
+        depth, trail = link.depth + 1, link.trail.through(page, followed, self._this_year)
         found = [self.link(url, depth, page.url, trail, "nofollow_link") for url in shunned]
         too_deep = "too_deep" if self._max_depth is not None and depth > self._max_depth else None
         chain = endless_chain(trail, depth) if self._max_depth is None else None

@@ -89,7 +89,7 @@ class Fetcher:
                 failed.append(route)
                 if any(other not in failed for other in self._routes):
                     continue
-            if isinstance(answer, Response) and answer.status < 500 and answer.status != 408:
+            if isinstance(answer, Response) and not _is_worth_retrying(method, answer.status):
                 self._succeeded(route, failed)
                 return answer
             if (seconds := next(back_offs, None)) is None:
@@ -142,3 +142,7 @@ class Fetcher:
         if route in self._routes:
             self._routes.remove(route)
             self._warn(f"{route.name.capitalize()} was set aside: {cause}. Check it, or remove it.")
+
+
+def _is_worth_retrying(method: str, status: int) -> bool:
+    return status == 408 or (status >= 500 and (method, status) != ("HEAD", 501))

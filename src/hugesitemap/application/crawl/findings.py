@@ -38,7 +38,7 @@ def conclude(settings: CrawlSettings, frontier: Frontier, tally: Tally) -> None:
     traps = {link.detail: link for link in reversed(frontier.examples("trap", 100))}
     tally.warnings += [
         f"The crawl stopped at a trap, {link.url}: {cause}. Exclude such URLs; if they are real pages, "
-        "name them in a sitemap of the site."
+        "name them in a sitemap of the site, or set max_depth to follow a long chain."
         for cause, link in traps.items()
     ]
 

@@ -25,6 +25,11 @@ from .visiting import Visitor
 _TAKEN_AT_ONCE = 256
 _TICK_SECONDS = 0.1
 _FAILURES_BEFORE_A_PROBE = 10
+_EXCLUDED = "is too long or matches `exclude`. Start elsewhere, or change that rule"
+
+
+class _OutageError(TryAgainError):
+    """The whole site is down, so the failures so far say nothing about their pages."""
 
 
 class Crawl:
@@ -61,6 +66,9 @@ class Crawl:
         """Returns when no link is left or `max_pages` is reached. However it ends, progress is saved."""
         try:
             await _until_one_ends([self._crawl(), self._watch_monitor()])
+        except _OutageError:
+            self._frontier.requeue_failures()
+            raise
         finally:
             self._frontier.save()
 
@@ -174,11 +182,7 @@ class Crawl:
             try:
                 await self._fetcher.fetch("GET", url, wanted=lambda _: False)
             except FetchError as error:
-                self._frontier.requeue_failures()
-                raise TryAgainError(f"{url} went down during the crawl: {error}. Run again when it is up.") from None
-
-
-_EXCLUDED = "is too long or matches `exclude`. Start elsewhere, or change that rule"
+                raise _OutageError(f"{url} went down during the crawl: {error}. Run again when it is up.") from None
 
 
 async def _until_one_ends(work: Iterable[Coroutine[Any, Any, object]]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ...domain.crawl.addresses import Addresses, origin_of
@@ -89,9 +90,10 @@ class Visitor:
             return response.status == 200 and kind_of(response) == "Page"
 
         if looks_like_a_file(url) and not (earlier and earlier.page and earlier.kind == "Page"):
-            response = await self.fetcher.fetch("HEAD", url, headers=validators)
-            if response.status < 400 and not wanted(response):  # Some servers refuse HEAD, each with its own status.
-                return response
+            with suppress(FetchError):  # Some servers refuse HEAD, each in its own way.
+                response = await self.fetcher.fetch("HEAD", url, headers=validators)
+                if response.status < 400 and not wanted(response):
+                    return response
         return await self.fetcher.fetch("GET", url, headers=validators, wanted=wanted)
 
     def _record(self, response: Response, kind: str, earlier: Record | None) -> Record:

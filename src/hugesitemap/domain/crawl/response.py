@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from datetime import timezone
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 
 from ..errors import SourceError
 from ..urls import spell
@@ -74,6 +75,7 @@ class Response:
         return None if until is None else max(0.0, until - (http_seconds(self.headers.get("date", "")) or now))
 
 
+@lru_cache(maxsize=64)
 def http_seconds(text: str) -> int | None:
     """An HTTP date as seconds since the epoch."""
     try:

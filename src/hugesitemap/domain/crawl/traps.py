@@ -1,15 +1,16 @@
 """Telling where a site makes up pages without end.
 
-Each verdict depends only on the way that led to a page, so it is the same in a resumed crawl.
+Verdicts go by the way that led to a page, not by counters, so a resumed crawl stops at the same places.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..page import Page
-from .addresses import folder_of
+from .addresses import folder_of, origin_of
 
 MOST_REDIRECTS = 10
 _MOST_DEPTH = 10_000
@@ -20,6 +21,7 @@ _MOST_STACKED_PARAMETERS = 5
 _REMEMBERED_PATTERNS = 16
 """More than the months of a year, after which a calendar's words recur."""
 
+_NUMBERS_AND_QUERY = re.compile(r"-?\d+|\?.*")
 _DATE = re.compile(
     r"(?<!\d)([12]\d{3})(?:[-/_.](?:0?[1-9]|1[0-2])|(?:0[1-9]|1[0-2])[0-3]\d)(?!\d)|[?&](?:y|yr|year)=(\d{4})(?!\d)"
 )
@@ -39,14 +41,22 @@ class Trail(NamedTuple):
     def redirected(self) -> Trail:
         return self._replace(redirects=self.redirects + 1)
 
-    def through(self, page: Page, this_year: int) -> Trail:
+    def through(self, page: Page, new_links: Iterable[str], this_year: int) -> Trail:
         recent = self.patterns.split()
         stale, step = page.pattern in recent, 1
         if dated := _DATE.search(page.url):
             stale = stale or not 1800 < int(dated[1] or dated[2]) <= this_year + 1
             step = _MOST_STALE_PAGES // _MOST_STALE_DATED_PAGES
+        elif stale and _leads_elsewhere(page.url, new_links):
+            stale = False
         patterns = list(dict.fromkeys([page.pattern, *recent]))[:_REMEMBERED_PATTERNS]
         return Trail(0, max(0, self.staleness + (step if stale else -step)), page.digest, " ".join(patterns))
+
+
+def _leads_elsewhere(page_url: str, links: Iterable[str]) -> bool:
+    """As a list of numbered items does, and an empty page of results does not."""
+    site, shape = f"{origin_of(page_url)}/", _NUMBERS_AND_QUERY.sub("", page_url)
+    return any(url.startswith(site) and _NUMBERS_AND_QUERY.sub("", url) != shape for url in links)
 
 
 def endless_chain(trail: Trail, depth: int) -> str | None:
