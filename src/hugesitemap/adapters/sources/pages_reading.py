@@ -108,7 +108,7 @@ def _page_facts(body: bytes, loc: str, style: UrlStyle) -> Facts:
     from ...domain.extension_rules import alternate_nodes
     from ..html_page import parse_page
 
-    page = parse_page(body, style.listed_url(loc))
+    page = parse_page(body, style.listed_url(loc), links=False)
     if not style.pages:
         return Facts(page.digest)
     # A stub at /a/ may well redirect to /a, so only a canonical gets the benefit of every spelling.
