@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import os
+import socket
 import subprocess
 
 import pytest
@@ -118,3 +120,18 @@ def test_urls_ends_silently_when_its_reader_does(tmp_path):
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode in (141, 1)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGTERM")
+def test_a_sample_on_a_stalled_server_can_be_stopped(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as stalled:
+        stalled.settimeout(60)
+        path = write_set(tmp_path, f"http://127.0.0.1:{stalled.getsockname()[1]}/a")
+        process = subprocess.Popen([*COMMAND, "validate", path, "--sample", "1"], stderr=subprocess.DEVNULL)
+        try:
+            with stalled.accept()[0] as connection:
+                connection.recv(1)
+                process.terminate()
+                assert process.wait(20) == 143
+        finally:
+            process.kill()

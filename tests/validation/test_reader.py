@@ -77,8 +77,9 @@ def test_gzip_of_several_members_is_read_whole():
     assert rows(gzip.compress(content[:150]) + gzip.compress(content[150:])) == rows(content)
 
 
-def test_text_as_editors_save_it():
-    assert rows(f"\ufeff{SITE}/a \r\n\r\n{SITE}/b") == [(f"{SITE}/a", "", 1), (f"{SITE}/b", "", 3)]
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_text_as_editors_save_it(end):
+    assert rows(f"\ufeff{SITE}/a {end}{end}{SITE}/b") == [(f"{SITE}/a", "", 1), (f"{SITE}/b", "", 3)]
 
 
 @pytest.mark.parametrize("packed", [False, True])
@@ -119,6 +120,7 @@ OPENING = f"<urlset {XMLNS}>"
         pytest.param("\n" + urlset(url()), "xml-malformed", id="blank-line-first"),
         pytest.param(urlset(url("/é")).encode("latin-1"), "encoding", id="latin-1"),
         pytest.param(f"{SITE}/a".encode("utf-16"), "encoding", id="utf-16-text"),
+        pytest.param(f"{SITE}/é".encode("latin-1"), "encoding", id="latin-1-text"),
         pytest.param(b"\x89PNG\r\n\x1a\n\0\0", "not-a-sitemap", id="binary"),
     ],
 )

@@ -50,6 +50,12 @@ def test_paths_are_ranked_with_their_subfolders():
     ]
 
 
+def test_long_runs_of_one_folder_are_counted_exactly():
+    counts = {"/a/": 450, "/a/b/": 999, "/a/c/": 3, "/d/e/": 200}
+    statistics = watched([f"{folder}{number}" for folder, count in counts.items() for number in range(count)])
+    assert statistics.folders == {SITE + folder: count for folder, count in counts.items()}
+
+
 def test_a_folder_for_every_url_takes_bounded_memory_and_loses_no_count():
     statistics = SiteStatistics()
     for start in range(0, 60_000, 10_000):

@@ -52,6 +52,11 @@ def test_links_to_amp_and_app_versions_are_no_hreflang_links(check):
     assert codes(check(urlset(url("/a", links.replace("amphtml", "alternate"))))) == {"hreflang-invalid"}
 
 
+def test_one_hreflang_code_cannot_name_two_urls(check):
+    links = link("en", "/a") + link("EN", "https://example.org/a")
+    assert codes(check(urlset(url("/a", links)))) == {"hreflang-invalid"}
+
+
 def test_the_screen_for_dates_agrees_with_the_calendar():
     def exists(text):
         try:
@@ -170,6 +175,19 @@ def test_a_site_is_read_from_robots_txt_and_each_file_once(server):
     }
     validation = validate_sitemap(server.url)
     assert (validation.findings, validation.url_count, server.asked.count("/maps/s.xml.gz")) == ([], 1, 1)
+
+
+def test_a_sitemap_that_moved_has_the_scope_of_both_addresses(server):
+    server.pages["/old/s.xml"] = (301, {"Location": "/new/s.xml"}, "")
+    server.pages["/new/s.xml"] = urlset(*(url(f"{server.url}/{folder}/a") for folder in ("old", "new", "other")))
+    (example,) = finding(validate_sitemap(f"{server.url}/old/s.xml"), "loc-out-of-scope").examples
+    assert example.line == 5
+
+
+def test_an_endless_download_is_cut_off(server, monkeypatch):
+    monkeypatch.setattr("hugesitemap.adapters.validation.web._MOST_BYTES", 100)
+    server.pages["/s.xml"] = urlset(url())
+    assert codes(validate_sitemap(f"{server.url}/s.xml")) == {"oversized"}
 
 
 def test_a_silent_host_is_not_asked_for_every_child(server):

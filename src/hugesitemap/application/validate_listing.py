@@ -37,7 +37,7 @@ class Listing:
                 place.name, "too-many-files", f"it is past {MOST_FILES:,} files or {MOST_LEVELS} levels"
             )
         self._seen[place.name] = place.url
-        path = self._store.fetch(place)
+        path, place = self._store.fetch(place)
         try:
             with self._open_file(path, place.name) as sitemap:
                 if not sitemap.is_index:

@@ -21,8 +21,8 @@ class SitemapStore(Protocol):
         """Of the file that an index means by a spelled URL."""
         ...
 
-    def fetch(self, place: Place) -> str:
-        """A path to read, until it is released. Raises `RefusedFileError`."""
+    def fetch(self, place: Place) -> tuple[str, Place]:
+        """A path to read, until it is released, and the place as it turned out. Raises `RefusedFileError`."""
         ...
 
     def release(self, path: str) -> None: ...

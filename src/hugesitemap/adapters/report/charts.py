@@ -10,6 +10,7 @@ from datetime import date, timedelta
 from urllib.parse import unquote
 
 from ...domain.limits import MAX_BYTES, MAX_ENTRIES
+from ...domain.urls import origin_of
 from ...domain.validation.statistics import SiteStatistics
 
 _MOST_PATHS = 10
@@ -54,13 +55,13 @@ def path_bars(statistics: SiteStatistics) -> list[Bar]:
     """The largest top folders, each with its largest subfolders. Only hosts other than the main one are shown."""
     sites: Counter[str] = Counter()
     for folder, count in statistics.folders.items():
-        sites[folder[: folder.index("/", len("https://"))]] += count
+        sites[origin_of(folder)] += count
     main_site = max(sites, key=sites.__getitem__, default="")
     totals: Counter[str] = Counter()
     below: dict[str, dict[str, int]] = {}
     for folder, count in statistics.folders.items():
         scheme, _, host, *names = folder.split("/")[:-1]
-        site = "" if f"{scheme}//{host}" == main_site else f"{scheme}//{host}".removeprefix("https://")
+        site = "" if f"{scheme}//{host}/" == main_site else f"{scheme}//{host}".removeprefix("https://")
         top = f"{site}/" + "".join(f"{unquote(name)}/" for name in names[:1])
         totals[top] += count
         if names[1:] and count > 1:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from itertools import chain, compress, count
@@ -22,18 +23,16 @@ class TextSitemapReader:
         self.source = source
 
     def batches(self) -> Iterator[RawBatch]:
-        rest, first_line, entries = b"", 1, 0
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")(), translate=True)
+        rest, first_line, entries = "", 1, 0
         for chunk in chain(self.source.chunks(), [b"\n"]):
-            whole, newline, rest = (rest + chunk).rpartition(b"\n")
+            try:
+                text, newline, rest = (rest + decoder.decode(chunk)).rpartition("\n")
+            except UnicodeDecodeError as error:
+                line = first_line + error.object.count(b"\n", 0, error.start)
+                raise self.source.refusal("encoding", "it holds bytes that are not UTF-8", line) from None
             if len(rest) > MOST_ENTRY_BYTES:
                 raise self.source.refusal("oversized", f"a line is over {MOST_ENTRY_BYTES:,} bytes long", first_line)
-            if not newline:
-                continue
-            try:
-                text = whole.decode("utf-8-sig" if first_line == 1 else "utf-8")
-            except UnicodeDecodeError as error:
-                line = first_line + whole.count(b"\n", 0, error.start)
-                raise self.source.refusal("encoding", "it holds bytes that are not UTF-8", line) from None
             texts = list(map(str.strip, text.split("\n"))) if text.strip() else []
             if locs := list(filter(None, texts)):
                 entries += len(locs)
@@ -41,7 +40,7 @@ class TextSitemapReader:
                 absent = [""] * len(locs)
                 lines = list(compress(count(first_line), texts))
                 yield RawBatch(locs, absent, absent[:], absent[:], [()] * len(locs), lines)
-            first_line += text.count("\n") + 1
+            first_line += text.count("\n") + len(newline)
 
 
 def open_sitemap(stream: BinaryIO, name: str) -> SitemapReader | TextSitemapReader:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+from sys import intern
 from typing import Any
 
 from ...domain.extensions import NAMESPACES, Node
@@ -11,8 +13,6 @@ _PREFIXES = {"{" + namespace: prefix for prefix, namespace in NAMESPACES.items()
 _FIELDS = {"urlset": ("loc", "lastmod", "changefreq", "priority"), "sitemapindex": ("loc", "lastmod")}
 _EXTENSIONS_RANK = 4
 _XML_SPACE = " \t\r\n"
-_MOST_FLAWS = 20
-"""Of one entry, so that a hostile one cannot fill memory with them."""
 
 
 class EntryColumns:
@@ -44,7 +44,6 @@ class EntryColumns:
         values = ["", "", "", ""]
         nodes: list[Node] = []
         reached = 0
-        flaws_before = len(batch.flaws)
         line = entry.sourceline
         self.add_loose_text(entry.text, line)
         for child in entry:
@@ -53,10 +52,11 @@ class EntryColumns:
             if tail := child.tail:
                 self.add_loose_text(tail, line)
             if rank is None:
-                if self._is_foreign(tag):
+                if ":" in _prefixed(tag):
                     reached = _EXTENSIONS_RANK
-                    if tag.rpartition("}")[0] in _PREFIXES:
-                        nodes.append(_node(child))
+                    nodes.append(_node(child))
+                elif self._is_foreign(tag):
+                    reached = _EXTENSIONS_RANK
                 else:
                     self._flaw("element-unknown", child, f"{_shown(child)} inside <{self._entry_name}>")
             elif values[rank]:
@@ -72,7 +72,6 @@ class EntryColumns:
                     self._flaw("element-order", child, f"{_shown(child)} comes after {earlier}")
                 else:
                     reached = rank
-        del batch.flaws[flaws_before + _MOST_FLAWS :]
         batch.locs.append(values[0])
         batch.lastmods.append(values[1])
         batch.changefreqs.append(values[2])
@@ -84,15 +83,21 @@ class EntryColumns:
         return tag[0] == "{" and tag[: tag.rfind("}") + 1] != self._braced
 
     def _flaw(self, code: str, element: Any, detail: str) -> None:
-        self._batch.flaws.append((code, element.sourceline, detail))
+        self._batch.flaws.append((code, element.sourceline, intern(detail)))  # Junk repeats itself.
 
 
 def _node(element: Any) -> Node:
-    namespace, _, name = element.tag.rpartition("}")
-    tag = f"{_PREFIXES[namespace]}:{name}" if namespace in _PREFIXES else name
+    tag = _prefixed(element.tag)
     if len(element):
-        return tag, dict(element.items()), [_node(child) for child in element.iterchildren("*")]
+        return tag, dict(element.items()), [_node(child) for child in element]
     return tag, dict(element.items()), (element.text or "").strip(_XML_SPACE)
+
+
+@lru_cache(maxsize=256)
+def _prefixed(tag: str) -> str:
+    """The bare name, for a tag of no known extension."""
+    namespace, _, name = tag.rpartition("}")
+    return f"{_PREFIXES[namespace]}:{name}" if namespace in _PREFIXES else name
 
 
 def _shown(element: Any) -> str:

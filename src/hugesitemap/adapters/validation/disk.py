@@ -30,13 +30,13 @@ class DiskStore:
         folder = Path(index.name).parent
         return _first_file([folder.joinpath(*names[start:]) for start in range(len(names))], -1)
 
-    def fetch(self, place: Place) -> str:
+    def fetch(self, place: Place) -> tuple[str, Place]:
         # Only the user may name a pipe: opening one blocks.
         if place.parent and not os.path.isfile(place.name):
             raise RefusedFileError(place.name, "unreadable", "there is no such file beside the index")
         if not os.path.exists(place.name):
             raise RefusedFileError(place.name, "unreadable", "there is no such file (an address starts with https://)")
-        return place.name
+        return place.name, place
 
     def release(self, path: str) -> None:
         """The user's own files stay."""

@@ -61,7 +61,7 @@ class SpoolingChecker:
             check = FileCheck(place, self._now, SiteStatistics() if self._statistics else None)
             path = None
             try:
-                path = self._store.fetch(place)
+                path, check.place = self._store.fetch(place)
             except RefusedFileError as refusal:
                 check.refuse(refusal)
             fetched.append(path)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
 
 from ...domain.crawl.response import FetchError
 from ...domain.page import MAX_PAGE_BYTES, Page, why_unlisted
@@ -25,12 +25,10 @@ def inspect_pages(fetcher: Fetcher, urls: list[str]) -> list[tuple[str, str] | N
         return _fault(fetcher, url.partition("#")[0], rules[robots_url(url)])
 
     sites = list(dict.fromkeys(map(robots_url, urls)))
-    threads = ThreadPoolExecutor(_CONNECTIONS)
-    try:
-        rules = dict(zip(sites, threads.map(rules_of, sites), strict=True))
-        return list(threads.map(inspect, urls))
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
+    # Unlike an executor's, these threads do not hold up an interrupted process while a server stalls.
+    with ThreadPool(_CONNECTIONS) as threads:
+        rules = dict(zip(sites, threads.imap(rules_of, sites), strict=True))
+        return list(threads.imap(inspect, urls))
 
 
 def _fault(fetcher: Fetcher, url: str, robots: Robots | FetchError) -> tuple[str, str] | None:

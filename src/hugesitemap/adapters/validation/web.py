@@ -6,6 +6,7 @@ import os
 import tempfile
 import time
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -13,7 +14,7 @@ from ...domain.crawl.response import FetchError, Response
 from ...domain.errors import SitemapError
 from ...domain.limits import MAX_BYTES
 from ...domain.secrets import mask
-from ...domain.urls import host_of, spell
+from ...domain.urls import host_of, origin_of, spell
 from ...domain.validation.findings import Findings
 from ...domain.validation.places import Place
 from ...domain.validation.raw import RefusedFileError
@@ -66,7 +67,7 @@ class WebStore:
 
     def entry_points(self, findings: Findings) -> list[Place]:
         robots = robots_url(self._url)
-        site = robots.removesuffix("robots.txt")
+        site = origin_of(self._url)
         if self._url not in (site, robots):
             return [Place(self._url, self._url)]
         try:
@@ -80,24 +81,21 @@ class WebStore:
     def name_of(self, url: str, index: Place) -> str:
         return url.partition("#")[0]
 
-    def fetch(self, place: Place) -> str:
+    def fetch(self, place: Place) -> tuple[str, Place]:
         with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
-            refusal = self._download(place.name, file)
-        if refusal:
+            try:
+                response = self._fetcher.get(place.name, _MOST_BYTES, _MOST_REDIRECTS, file)
+            except FetchError as error:
+                raise RefusedFileError(place.name, "unreadable", str(error)) from None
+        if response.truncated and response.status == 200:
             self.release(file.name)
-            raise RefusedFileError(place.name, *refusal)
-        return file.name
+            raise RefusedFileError(place.name, "oversized", f"it is over {_MOST_BYTES:,} bytes long")
+        if response.status != 200:
+            cause = (
+                "it redirects without end, or off the web" if response.is_redirect else f"it answers {response.status}"
+            )
+            raise RefusedFileError(place.name, "unreadable", cause)
+        return file.name, replace(place, moved_to=response.url)
 
     def release(self, path: str) -> None:
         os.unlink(path)
-
-    def _download(self, url: str, file: IO[bytes]) -> tuple[str, str] | None:
-        try:
-            response = self._fetcher.get(url, _MOST_BYTES, _MOST_REDIRECTS, file)
-        except FetchError as error:
-            return "unreadable", str(error)
-        if response.is_redirect:
-            return "unreadable", "it redirects without end, or to no web address"
-        if response.status != 200:
-            return "unreadable", f"it answers {response.status}"
-        return ("oversized", f"it is over {_MOST_BYTES:,} bytes long") if response.truncated else None

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import filterfalse
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from ..extension_rules import count_problems, problems, retired_tags, row_values
 from ..extension_tags import DATE
 from ..extensions import Node
-from ..limits import NEWS_SECONDS
+from ..limits import MAX_URL_LENGTH, NEWS_SECONDS
 from .fields import date_seconds, spellings
 
 _CODES = {
@@ -21,36 +21,56 @@ _CODES = {
 }
 
 
-def extension_faults(nodes: Sequence[Node], loc: str, now: int) -> Iterator[tuple[str, str]]:
+def link_targets(extensions: list[Sequence[Node]]) -> dict[str, str]:
+    """The spelling of every href in a batch, found in one go; "" if it is unusable."""
+    hrefs = list({node[1].get("href", "") for nodes in extensions for node in nodes if node[0] == "xhtml:link"})
+    return dict(zip(hrefs, spellings(hrefs), strict=True)) if hrefs else {}
+
+
+def extension_faults(
+    nodes: Sequence[Node], loc: str, targets: Mapping[str, str], now: int
+) -> Iterator[tuple[str, str]]:
     if len(nodes) > 1:
         yield from ((_CODES[code], sentence) for code, sentence in count_problems(nodes))
-    for node in filterfalse(_links_to_no_translation, nodes):
-        yield from ((_CODES[code], sentence) for code, sentence in problems(node, loc))
-        yield from (("extension-retired", f"<{tag}>") for tag in retired_tags(node))
+    for node in nodes:
+        if node[0] == "xhtml:link" and _needs_no_closer_look(node[1], targets):
+            continue
+        for code, sentence in problems(node, loc):
+            yield _CODES[code], sentence
+        for tag in retired_tags(node):
+            yield "extension-retired", f"<{tag}>"
         if node[0] == "news:news":
             date = row_values([node])["news"].get("publication_date")
             if isinstance(date, str) and DATE.accepts(date) and date_seconds(date) < now - NEWS_SECONDS:
                 yield "news-stale", f"{loc} is dated {date}"
 
 
-def _links_to_no_translation(node: Node) -> bool:
-    """Links to a page's AMP or app version share the tag of hreflang links."""
-    tag, attributes, _ = node
-    if tag != "xhtml:link" or "hreflang" in attributes:
-        return False
-    return attributes.get("rel") != "alternate" or "-app://" in attributes.get("href", "")
+def _needs_no_closer_look(link: Mapping[str, str], targets: Mapping[str, str]) -> bool:
+    href, relation = link.get("href", ""), link.get("rel", "")
+    if "hreflang" not in link:
+        return relation != "alternate" or "-app://" in href  # The page's AMP or app version.
+    usable = 0 < len(href) <= MAX_URL_LENGTH and targets[href] == href
+    return usable and _is_right_but_for_its_url(relation[:20], link["hreflang"][:20])
 
 
-def alternates_of(nodes: Sequence[Node]) -> list[tuple[str, str]]:
+@lru_cache(maxsize=1024)
+def _is_right_but_for_its_url(relation: str, code: str) -> bool:
+    return not problems(("xhtml:link", {"rel": relation, "hreflang": code, "href": "https://example.com/"}, ""), "")
+
+
+def alternates_of(nodes: Sequence[Node], targets: Mapping[str, str]) -> list[tuple[str, str]]:
     """Each hreflang code in lower case, with its spelled URL, if that is usable."""
-    links = [attributes for tag, attributes, _ in nodes if tag == "xhtml:link" and "hreflang" in attributes]
-    targets = spellings([link.get("href", "") for link in links]) if links else []
-    return [(link["hreflang"].lower(), target) for link, target in zip(links, targets, strict=True) if target]
+    return [
+        (link["hreflang"].lower(), target)
+        for tag, link, _ in nodes
+        if tag == "xhtml:link" and "hreflang" in link and (target := targets[link.get("href", "")])
+    ]
 
 
 def alternate_faults(alternates: list[tuple[str, str]], spelled_loc: str) -> Iterator[tuple[str, str]]:
     by_code = dict(alternates)
-    for code in sorted({code for code, target in alternates if by_code[code] != target}):
-        yield "hreflang-invalid", f"hreflang {code[:20]!r} names more than one URL."
-    if all(target != spelled_loc for _, target in alternates):
+    if len(by_code) < len(alternates):
+        for code in sorted({code for code, target in alternates if by_code[code] != target}):
+            yield "hreflang-invalid", f"hreflang {code[:20]!r} names more than one URL."
+    if spelled_loc not in [target for _, target in alternates]:
         yield "hreflang-no-self", spelled_loc

@@ -8,8 +8,8 @@ from itertools import compress
 from typing import NamedTuple
 
 from ..limits import MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES
-from ..urls import host_of
-from .extension_faults import alternate_faults, alternates_of, extension_faults
+from ..urls import host_of, origin_of
+from .extension_faults import alternate_faults, alternates_of, extension_faults, link_targets
 from .fields import Faults, changefreq_faults, lastmod_faults, loc_faults, priority_faults, spellings
 from .findings import Findings
 from .outcome import FileKind
@@ -127,7 +127,7 @@ class FileCheck:
         self.lowest, self.highest = min(lowest, self.lowest or lowest), max(highest, self.highest)
         self.usable += len(urls)
         # Of a file on disk we know only that all its URLs must be on one site.
-        scopes = self._scopes = self._scopes or self.place.scopes or ("/".join(urls[0].split("/")[:3]) + "/",)
+        scopes = self._scopes = self._scopes or self.place.scopes or (origin_of(urls[0]),)
         if any(lowest.startswith(scope) and highest.startswith(scope) for scope in scopes):
             self.hosts.add(host_of(lowest))
             return
@@ -138,13 +138,14 @@ class FileCheck:
                 self.note("loc-out-of-scope", line, f"{url} is not under {scopes[0]}")
 
     def _extension_faults(self, batch: RawBatch, spelled: list[str], listed: Listed) -> Faults:
+        targets = link_targets(batch.extensions)
         for index, (nodes, url) in enumerate(zip(batch.extensions, spelled, strict=True)):
-            self.news_entries += any(node[0] == "news:news" for node in nodes)
-            for code, detail in extension_faults(nodes, batch.locs[index], self.now):
+            self.news_entries += "news:news" in [node[0] for node in nodes]
+            for code, detail in extension_faults(nodes, batch.locs[index], targets, self.now):
                 yield index, code, detail
-            if url and (alternates := alternates_of(nodes)):
+            if url and (alternates := alternates_of(nodes, targets)):
                 for code, detail in alternate_faults(alternates, url):
                     yield index, code, detail
                 self.has_links = True
                 others = {target for _, target in alternates} - {url}
-                listed.links.extend((url, target, batch.lines[index]) for target in others)
+                listed.links.extend([(url, target, batch.lines[index]) for target in others])

@@ -24,6 +24,8 @@ class Place:
     parent: Place | None = None
     line: int = 0
     """Of its entry in the parent."""
+    moved_to: str = ""
+    """Where redirects led."""
 
     @property
     def ancestors(self) -> list[str]:
@@ -44,8 +46,8 @@ class Place:
     @property
     def scopes(self) -> tuple[str, ...]:
         """The prefixes under which it may list URLs."""
-        folder = self.url.partition("?")[0].rpartition("/")[0]
-        return tuple(filter(None, (self.site, folder and folder + "/")))
+        urls = filter(None, (self.site, self.url, self.moved_to))
+        return tuple(url.partition("?")[0].rpartition("/")[0] + "/" for url in urls)
 
 
 def is_ours(head: bytes) -> bool:

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from .raw import RawBatch
 
 _FOLDER = re.compile(r"\n(https?://[^/\n]{1,260}/(?:[^/?\n]{0,200}/){0,2})")
+_DEEPEST = "https://host/one/two/".count("/")
+_STRIDE = 200
+"""Sorted URLs that begin and end in one deepest folder are counted at once."""
 _DAY = itemgetter(slice(10))
 _MOST_FOLDERS = 20_000
 _MOST_DAYS = 50_000
@@ -29,7 +32,14 @@ class SiteStatistics:
 
     def watch(self, batch: Batch | RawBatch) -> None:
         self.url_count += len(batch)
-        self.folders.update(_FOLDER.findall("\n" + "\n".join(batch.locs)))
+        locs = sorted(batch.locs)
+        for start in range(0, len(locs), _STRIDE):
+            part = locs[start : start + _STRIDE]
+            first = _FOLDER.match("\n" + part[0])
+            if first and first[1].count("/") == _DEEPEST and part[-1].startswith(first[1]):
+                self.folders[first[1]] += len(part)
+            else:
+                self.folders.update(_FOLDER.findall("\n" + "\n".join(part)))
         if any(batch.lastmods):
             self.days.update(map(_DAY, batch.lastmods))
         self._shrink()
