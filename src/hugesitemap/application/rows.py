@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ..domain.model import SitemapEntry
 
 CHUNK_ROWS = 5_000
-_RUN_CHARACTERS = 2_000_000
+_RUN_CHARACTERS = 1_000_000
 _CHARACTERS_PER_URL = 45
 
 _EXPLICIT_REMEDIES = {
@@ -41,7 +41,7 @@ def sorted_rows(chunks: Iterable[Chunk], workspace: Workspace, date_format: str 
     sorter, evidence = workspace.new_sorter(), OrderEvidence()
     tasks = _tasks(chunks, _rules(workspace, date_format))
     for run, tally, more_evidence in results_in_order(workspace.workers, _sorted_run, tasks):
-        sorter.add(run.decode().splitlines())
+        sorter.add_run(run)
         workspace.tally.add_skips(tally)
         evidence.add(more_evidence)
     evidence.check()
@@ -181,6 +181,9 @@ class _SettlingDates:
 
     def add(self, lines: list[str]) -> None:
         self.sorter.add(lines)
+
+    def add_run(self, run: bytes) -> None:
+        self.sorter.add_run(run)
 
     def sorted_chunks(self) -> Iterator[list[str]]:
         for lines in self.sorter.sorted_chunks():
