@@ -15,6 +15,7 @@ from ...domain.validation.statistics import SiteStatistics
 
 _MOST_PATHS = 10
 _MOST_SUBPATHS = 3
+_SMALLEST_SUBPATH = 0.01
 _MOST_COLUMNS = 60
 
 
@@ -64,7 +65,7 @@ def path_bars(statistics: SiteStatistics) -> list[Bar]:
         site = "" if f"{scheme}//{host}/" == main_site else f"{scheme}//{host}".removeprefix("https://")
         top = f"{site}/" + "".join(f"{unquote(name)}/" for name in names[:1])
         totals[top] += count
-        if names[1:] and count > 1:
+        if names[1:] and count > max(1, _SMALLEST_SUBPATH * statistics.url_count):
             below.setdefault(top, {})[f"{unquote(names[1])}/"] = count
     tops = largest(totals, _MOST_PATHS)
     subpaths = _MOST_PATHS if len(tops) <= 2 else _MOST_SUBPATHS

@@ -16,8 +16,8 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|h1|div|br|p)[\s/>]", re.IGNORECASE)
 _MOST_UNPACKED_BYTES = 2 * MAX_BYTES
 _MOST_UNPACKED_ENTRIES = 10 * MAX_ENTRIES
-_MOST_RATIO = 500
-"""Sitemaps shrink 10 to 50 times, and gzip cannot pass 1,032."""
+_MOST_RATIO = 700
+"""Even the most repetitive valid sitemaps shrink only about 500 times; a bomb nears gzip's limit of 1,032."""
 
 MOST_ENTRY_BYTES = 4 << 20
 """An entry is held whole. This leaves room for 1,000 images with the longest URLs."""
