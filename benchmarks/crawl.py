@@ -220,7 +220,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         for size in (bench.sized(50_000), bench.sized(500_000)):
             with own_server(size) as url:
                 timings.append(time_crawl(bench, url, size, once=True))
-        ratio = timings[1].largest_mb / timings[0].largest_mb
+        ratio = max(timings[1].largest_mb / timings[0].largest_mb, timings[1].together_mb / timings[0].together_mb)
         remark = f"{ratio:.2f}x the memory; 1.25x, {_met(ratio <= 1.25)}"
         yield Row(name, timings[1], "ourselves at 50,000", timings[0], remark=remark)
 

@@ -13,7 +13,7 @@ from collections import Counter
 
 import pytest
 from support.sitemaps import COMMAND, published
-from support.web import Reply, page
+from support.web import Reply, in_turn, page
 
 from hugesitemap.adapters.cli import crawl_run
 from hugesitemap.adapters.cli.main import main
@@ -184,6 +184,13 @@ def test_keys_pause_resume_and_quit_on_a_terminal(site, monkeypatch):
     os.close(terminal)
     assert main(["crawl", "--resume", "--delay", "0"]) == 0
     assert len(published("sitemap.xml")) == 200
+
+
+def test_a_resumed_crawl_keeps_the_limit_that_the_user_set(site):
+    site.pages = tree(20) | {"/3": in_turn(Reply(status=429, headers={"Retry-After": "9999"}), page())}
+    assert main(["crawl", site.url, "--max-pages", "8"]) == 75
+    assert main(["crawl", "--resume"]) == 0
+    assert len(published("sitemap.xml")) == 8
 
 
 def test_with_no_url_it_asks_for_one(site, monkeypatch, capsys):

@@ -1,6 +1,7 @@
 """Dates, conditional requests, and pages that fail for a while."""
 
 import asyncio
+import random
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,10 +10,11 @@ from email.utils import formatdate
 
 import pytest
 from support.sitemaps import published
-from support.web import Reply, crawl, page, redirect
+from support.web import Reply, canonical, crawl, page, redirect
 
 from hugesitemap import GenerateRequest, generate_sitemap
 from hugesitemap.adapters.sources.crawl import CrawlSource
+from hugesitemap.application.crawl import lockstep
 from hugesitemap.domain.lastmod import seconds_of
 
 MARCH = {"Last-Modified": "Wed, 04 Mar 2020 05:06:07 GMT"}
@@ -101,6 +103,22 @@ def test_a_failing_redirect_or_sitemap_loses_no_page(site, tmp_path):
         good, site.pages[path] = site.pages[path], Reply(status=500)
         assert crawl(tmp_path, site.url).paths == {"/", "/there", "/orphan"}
         site.pages[path] = good
+
+
+def test_the_number_of_workers_does_not_change_the_result(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(lockstep, "_BUSY_SHARE", -1)
+    chance = random.Random(1)
+
+    def anything():
+        some = [f"/{number}" for number in chance.sample(range(200), 8)]
+        heads = ["", "", "", canonical(some[0]), '<meta name="robots" content="none">']
+        return chance.choice([redirect(some[0]), Reply(status=404), *(page(*some, head=head) for head in heads)])
+
+    site.pages = {"/": page(*(f"/{n}" for n in range(5))), **{f"/{n}": anything() for n in range(200)}}
+    for depth in (None, 2):
+        serial, parallel = (crawl(tmp_path / f"{n}-{depth}", site.url, workers=n, max_depth=depth) for n in (1, 16))
+        assert len(serial.entries) > 10
+        assert (serial.entries, serial.result.skipped) == (parallel.entries, parallel.result.skipped)
 
 
 def test_a_crawl_runs_from_a_thread_and_inside_an_event_loop(site, tmp_path):

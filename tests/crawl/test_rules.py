@@ -192,3 +192,8 @@ def test_the_digest_follows_title_text_and_links_only():
 
 def test_a_large_page_with_unclosed_list_items_is_read_to_its_end():
     assert parsed("<ul>" + "<li><p>x<br>" * 30_000 + "<a href=/end>x</a>").links == [f"{SITE}/end"]
+
+
+@pytest.mark.parametrize("charset", ["punycode", "unicode_escape", "hex", "no-such-set"])
+def test_a_page_with_a_senseless_charset_is_still_read(charset):
+    assert parsed("<p>é \\ud800 <a href=/a>x</a>", charset=charset).links == [f"{SITE}/a"]

@@ -25,6 +25,7 @@ _MODIFIED_NAMES = ("article:modified_time", "og:updated_time", "datemodified", "
 _JSON_MODIFIED = re.compile(r'"dateModified"\s*:\s*"([^"]{8,40})"')
 _NOT_CONTENT = ["script", "style", "noscript", "nav", "aside", "footer"]
 _REMEMBERED_LINKS = 16_384
+_RELATIVE_PATH = re.compile(r"[\w.%~-][^:]*$")
 _MOST_OPEN_ELEMENTS = 10_000
 # Left out: elements that are empty, or that the next of their kind closes.
 _NESTING_TAG = re.compile(
@@ -35,18 +36,15 @@ _NESTING_TAG = re.compile(
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
-def parse_page(body: bytes, url: str, *, charset: str | None = None, images: bool = False) -> Page:
+def parse_page(body: bytes, url: str, *, charset: str | None = None, links: bool = True, images: bool = False) -> Page:
     """`url` is spelled, and `charset` is that of the Content-Type header."""
-    if charset and not body.startswith(_BYTE_ORDER_MARKS):
-        # The header outranks the page's own declaration, and of declarations the first one counts.
-        body = f'<meta charset="{charset}">'.encode() + body if charset.lower() != "utf-8" else codecs.BOM_UTF8 + body
-    # With scripting, a tracking pixel in <noscript> does not end the head.
-    tree = LexborHTMLParser(_within_nesting_limit(body), encoding=True, scripting=True)
+    tree = _tree(_within_nesting_limit(body), charset)
     page = Page(url)
     declared_base = next(filter(None, _values(tree.tags("base"), "href")), None)
     base = (declared_base and spell(declared_base, url)) or url
     _read_metadata(tree, page, base)
-    _read_links(tree, page, base)
+    if links:
+        _read_links(tree, page, base)
     if images:
         page.images = _resolved(
             [each.attrs.get("data-src") or each.attrs.get("src") or "" for each in tree.tags("img")], base
@@ -55,6 +53,17 @@ def parse_page(body: bytes, url: str, *, charset: str | None = None, images: boo
     page.digest = hashlib.sha256(content).hexdigest()[:24]
     page.pattern = f"{zlib.crc32(content.translate(None, b'0123456789')):x}"
     return page
+
+
+def _tree(body: bytes, charset: str | None) -> LexborHTMLParser:
+    if charset and not body.startswith(_BYTE_ORDER_MARKS):
+        # The header outranks the page's own declaration, and of declarations the first one counts.
+        body = (codecs.BOM_UTF8 if charset.lower() == "utf-8" else f'<meta charset="{charset}">'.encode()) + body
+    try:
+        # With scripting, a tracking pixel in <noscript> does not end the head.
+        return LexborHTMLParser(body, encoding=True, scripting=True)
+    except UnicodeError:  # It declares one of Python's codecs that is no character set, such as punycode.
+        return LexborHTMLParser(body, scripting=True)
 
 
 def _read_metadata(tree: LexborHTMLParser, page: Page, base: str) -> None:
@@ -104,34 +113,33 @@ def _values(nodes: Iterable[LexborNode], attribute: str) -> list[str]:
     return [value for node in nodes if (value := node.attributes.get(attribute))]
 
 
-class _Spellings(dict[str, "str | None"]):
-    """The references that mean the same on every page of one site. Most links recur from page to page."""
-
-    def __init__(self, root: str) -> None:
-        self._root = root
-
-    def resolve(self, reference: str, base: str) -> str | None:
-        if len(reference) > MAX_URL_LENGTH:
-            return spell(reference, base)  # Mostly an inline image, and too large to remember.
-        if not reference.startswith(("/", "http://", "https://")):
-            is_path = reference[:1] not in "?#" and reference[0] > " " and ":" not in reference
-            return _spell(reference, folder_of(base) if is_path else base) if reference else None
-        if len(self) >= _REMEMBERED_LINKS:
-            self.clear()
-        url = self[reference] = spell(reference, self._root)
-        return url
-
-
-_spellings_for = lru_cache(maxsize=4)(_Spellings)
-_spell = lru_cache(maxsize=_REMEMBERED_LINKS // 4)(spell)
+@lru_cache(maxsize=4)
+def _spellings_at(_origin: str) -> dict[str, str | None]:
+    """Of references that mean the same on every page there. Most links recur from page to page."""
+    return {}
 
 
 def _resolved(references: list[str], base: str) -> list[str]:
     if not references:
         return []
-    spellings = _spellings_for(f"{origin_of(base)}/")
+    spellings, folder = _spellings_at(origin_of(base)), folder_of(base)
+    if len(spellings) > _REMEMBERED_LINKS:
+        spellings.clear()
     known = spellings.get
-    return list(filter(None, {known(each) or spellings.resolve(each, base): None for each in references}))
+
+    def resolve(reference: str) -> str | None:
+        if reference.startswith("#"):
+            return base
+        if not reference.startswith(("/", "http://", "https://")):
+            if not _RELATIVE_PATH.match(reference):
+                return spell(reference, base) if reference else None
+            reference = folder + reference
+        url = known(reference) or spell(reference, base)
+        if len(reference) <= MAX_URL_LENGTH:
+            spellings[reference] = url
+        return url
+
+    return list(filter(None, {known(each) or resolve(each): None for each in references}))
 
 
 def _within_nesting_limit(body: bytes) -> bytes:
@@ -148,7 +156,10 @@ def _within_nesting_limit(body: bytes) -> bytes:
 
 
 def _main_content(tree: LexborHTMLParser, title: str) -> bytes:
-    """Takes the tree apart. Menus, footers and white space change without the page changing."""
+    """Takes the tree apart. Menus, footers and white space change without the page changing.
+
+    Digests of this are stored, so a change to what it covers moves the date of every page once.
+    """
     main = next(iter(tree.tags("main")), None) or tree.body
     if main is None:
         return title.encode()

@@ -15,4 +15,5 @@ from . import generate_sitemap
 def crawl_to_file(crawl: OneShotCrawl, watch: Callable[[Batch], None] | None = None) -> GenerateResult:
     if Path(crawl.request.output_path).suffix.lower() == ".csv":
         return crawl.write_csv(watch)
-    return generate_sitemap(replace(crawl.request, sources=[crawl]), watch=watch)
+    # Writing takes a sliver of the time of crawling, so worker processes would only cost memory.
+    return generate_sitemap(replace(crawl.request, sources=[crawl], jobs=1), watch=watch)

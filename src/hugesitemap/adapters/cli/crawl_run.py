@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+import shlex
 import sys
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import rich_click as click
+import click
 
 from ... import composition
 from ...application.request import GenerateRequest, absolute
@@ -22,7 +23,7 @@ from ..crawl.one_shot import OneShotCrawl
 from ..crawl.session import Session
 from ..crawl.side_files import SideFiles
 from ..filesystem.staging import check_writable
-from .exits import Signalled
+from .exits import TRY_AGAIN, Signalled
 from .summary import print_summary
 from .terminal import say
 
@@ -80,7 +81,13 @@ def _request(invocation: Invocation, url: str, output: Path) -> GenerateRequest:
 
 
 def run_crawl(invocation: Invocation, crawl: OneShotCrawl, report: Path | None) -> int:
-    result = _crawl_with_report(invocation, crawl, report) if report else _crawl(invocation, crawl)
+    try:
+        result = _crawl_with_report(invocation, crawl, report) if report else _crawl(invocation, crawl)
+    except TryAgainError as error:
+        if not crawl.session.monitor.stopping:
+            raise
+        say(str(error), err=True)  # The user pressed Q, which is no error.
+        return TRY_AGAIN
     print_summary(crawl.request.name, result, quiet=invocation.quiet)
     if crawl.shortfall:
         raise TryAgainError(crawl.shortfall)
@@ -118,7 +125,8 @@ def _crawl(invocation: Invocation, crawl: OneShotCrawl, watch: Callable[[Batch],
             return crawl_to_file(crawl, watch)
     except (TryAgainError, Signalled, KeyboardInterrupt) as error:
         if crawl.keeps_progress and monitor.counts and not crawl.shortfall:
-            hint = f"Progress is saved. Go on with: hugesitemap crawl --resume -o {crawl.request.output_path}"
+            output = shlex.quote(str(crawl.request.output_path))
+            hint = f"Progress is saved. Go on with: hugesitemap crawl --resume -o {output}"
             if isinstance(error, TryAgainError):
                 raise TryAgainError(f"{error} {hint}") from error
             say(hint, err=True)

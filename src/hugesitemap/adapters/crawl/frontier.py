@@ -18,9 +18,11 @@ from ...domain.page import Page
 _MOST_WARNINGS = 20
 _UNUSED_SECONDS = 400 * DAY
 
+_to_json = json.JSONEncoder(default=list, check_circular=False).encode
+
 _RUNS = """
 CREATE TABLE IF NOT EXISTS crawl_runs (
-    id TEXT PRIMARY KEY, fingerprint TEXT, origin TEXT, ended INTEGER, saved INTEGER, warnings TEXT
+    id TEXT PRIMARY KEY, fingerprint TEXT, origin TEXT, ended INTEGER, fetched_at INTEGER, warnings TEXT
 )"""
 _TABLES = (
     """CREATE TABLE IF NOT EXISTS {urls} (
@@ -47,13 +49,14 @@ class SqliteFrontier:
         self._execute(_RUNS)
         for statement in _TABLES:
             self._execute(statement.format(urls=self._urls, records=self._records))
-        query = "SELECT fingerprint, origin, ended, saved, warnings FROM crawl_runs WHERE id = ?"
-        fingerprint, origin, ended, saved, warnings = self._one(query, self._id) or ("", None, True, 0, "[]")
+        query = "SELECT fingerprint, origin, ended, fetched_at, warnings FROM crawl_runs WHERE id = ?"
+        fingerprint, origin, ended, fetched_at, warnings = self._one(query, self._id) or ("", None, True, 0, "[]")
         self.fingerprint: str = fingerprint
         """Of the settings of the last run; empty if there was none."""
         self.origin: str | None = origin
         self.ended = bool(ended)
-        self.saved_at: int = saved
+        self.fetched_at: int = fetched_at
+        """When the last page was."""
         self._warnings: list[str] = json.loads(warnings)
         offered = ", ".join(f"excluded.{column}" for column in _LINK.split(", "))
         self._add = f"""
@@ -83,7 +86,7 @@ class SqliteFrontier:
         if not self.count_queued():
             current = f"SELECT key FROM {self._urls} WHERE outcome IN {FETCHED}"
             self._execute(f"DELETE FROM {self._records} WHERE key NOT IN ({current})")
-        unused = "FROM crawl_runs WHERE saved < ? AND id != ?", (time.time() - _UNUSED_SECONDS, self._id)
+        unused = "FROM crawl_runs WHERE fetched_at < ? AND id != ?", (time.time() - _UNUSED_SECONDS, self._id)
         for (other,) in self._execute(f"SELECT id {unused[0]}", unused[1]).fetchall():
             for table in _table_names(other):
                 self._execute(f"DELETE FROM {table}")
@@ -91,7 +94,7 @@ class SqliteFrontier:
         self.save()
 
     def save(self) -> None:
-        run = (self._id, self.fingerprint, self.origin, self.ended, int(time.time()), json.dumps(self._warnings))
+        run = (self._id, self.fingerprint, self.origin, self.ended, self.fetched_at, json.dumps(self._warnings))
         self._execute("REPLACE INTO crawl_runs VALUES (?, ?, ?, ?, ?, ?)", run)
         self._connection.commit()
 
@@ -112,6 +115,7 @@ class SqliteFrontier:
         ]
 
     def settle(self, key: str, verdict: Verdict, target_key: str) -> None:
+        self.fetched_at = int(time.time())
         self._execute(
             f"UPDATE {self._urls} SET outcome = ?, detail = ?, target = ?, problem = ?, dropped = ? WHERE key = ?",
             (verdict.outcome, verdict.detail, target_key, verdict.problem, " ".join(verdict.dropped), key),
@@ -201,7 +205,8 @@ def _table_names(crawl_id: str) -> tuple[str, str]:
 def _packed(page: Page) -> bytes:
     """A line of JSON, then a line for each link: they are most of the bytes, and need no escaping."""
     fields = {name: value for name in Page.__slots__ if name != "links" and (value := getattr(page, name))}
-    return zlib.compress("\n".join([json.dumps(fields, default=list), *page.links]).encode(), 1)
+    packer = zlib.compressobj(level=1, wbits=12, memLevel=4)  # Setting up the default sizes costs more than packing.
+    return packer.compress("\n".join([_to_json(fields), *page.links]).encode()) + packer.flush()
 
 
 def _unpacked(packed: bytes) -> Page:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -25,6 +26,7 @@ from ..state import SqliteState, state_path
 from .session import Session, Surroundings
 from .side_files import SideFiles
 
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _FORMULA_STARTS = tuple("=+-@")
 
 
@@ -96,7 +98,7 @@ def _csv_lines(frontier: Frontier) -> Iterator[bytes]:
     line = csv.writer(_Echo()).writerow
     yield line(["URL", "Title", "Canonical URL", "Type"])
     for page in frontier.listed():
-        title = "".join(filter(str.isprintable, page.title)).strip()
+        title = _CONTROLS.sub("", page.title).strip()
         yield line(
             [
                 page.loc,

@@ -92,7 +92,7 @@ class Session:
             return False
         same_settings = frontier.fingerprint == self.settings.fingerprint()
         if self.start == "auto":
-            return same_settings and not frontier.ended and now - frontier.saved_at < _PROGRESS_KEPT_SECONDS
+            return same_settings and not frontier.ended and now - frontier.fetched_at < _PROGRESS_KEPT_SECONDS
         unfinished = not frontier.ended or frontier.count_queued() > 0
         if unfinished and not same_settings:
             raise ConfigurationError(
@@ -105,7 +105,7 @@ class Session:
         frontier.ended = False
         if self.start == "auto":
             tally.warnings.append(
-                f"This run took up the unfinished crawl of {utc_text(frontier.saved_at)}, and did not fetch its "
+                f"This run took up the unfinished crawl of {utc_text(frontier.fetched_at)}, and did not fetch its "
                 "pages again. The next run will."
             )
 

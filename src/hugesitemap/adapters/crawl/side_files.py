@@ -19,9 +19,7 @@ from ..filesystem.staging import write_atomically
 
 _FORMAT = 1
 _PRIVATE = 0o600
-_STORED = [
-    each.name for each in fields(CrawlSettings) if each.name not in ("headers", "proxies", "direct", "max_pages")
-]
+_STORED = [each.name for each in fields(CrawlSettings) if each.name not in ("headers", "proxies", "direct")]
 
 
 class SideFiles:
@@ -52,7 +50,11 @@ class SideFiles:
             description = json.loads(self.description.read_bytes())
             if description["format"] != _FORMAT:
                 raise ValueError(f"it has format {description['format']}, and this version reads {_FORMAT}")
+            if description["output"] != self._output.name:
+                return given
             stored = {name: description["settings"][name] for name in _STORED}
+            if description["status"] == "finished":
+                del stored["max_pages"]  # It was reached, and the user asks for more.
             missing = [name for name in description["withheld"] if name not in given]
         except FileNotFoundError:
             return given

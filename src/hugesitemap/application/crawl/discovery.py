@@ -74,8 +74,8 @@ class Discovery:
         if not followed and not shunned:
             return
         depth, trail = link.depth + 1, link.trail.through(page, followed, self._this_year)
-        found = [self.link(url, depth, page.url, trail, "nofollow_link") for url in shunned]
         too_deep = "too_deep" if self._max_depth is not None and depth > self._max_depth else None
+        found = [self.link(url, depth, page.url, trail, too_deep or "nofollow_link") for url in shunned]
         chain = endless_chain(trail, depth) if self._max_depth is None else None
         mirror = mirrors_its_referrer(page, link.referrer, link.trail)
         for url in followed:

@@ -18,6 +18,7 @@ from ...domain.crawl.traps import Trail
 from ...domain.errors import SourceError, TryAgainError
 from .discovery import Discovery, SitemapSeeding
 from .fetching import Fetcher
+from .lockstep import Lockstep
 from .permission import Permission
 from .ports import Client, Frontier, Monitor, Readers
 from .visiting import Visitor
@@ -52,7 +53,10 @@ class Crawl:
         self._addresses = addresses = Addresses(settings)
         self._fetcher = fetcher = Fetcher(settings, addresses, clients, monitor, frontier.warn)
         self._permission = permission = Permission(settings, addresses, fetcher, readers)
-        self._visitor = Visitor(addresses, fetcher, permission, readers, Dating(now, zone), settings.include_documents)
+        self._lockstep = Lockstep()
+        self._visitor = Visitor(
+            addresses, fetcher, permission, readers, Dating(now, zone), self._lockstep, settings.include_documents
+        )
         self._discovery = Discovery(addresses, frontier, settings.max_depth, time.gmtime(now).tm_year)
         self._seeding = SitemapSeeding(addresses, fetcher, permission, readers, frontier, self._discovery)
         monitor.counts = frontier.counts()
@@ -81,7 +85,8 @@ class Crawl:
                 self._monitor.queued = self._frontier.count_queued()
                 next_count = now + 50 * (time.monotonic() - now)
             await asyncio.sleep(_TICK_SECONDS)
-        raise TryAgainError("the crawl was stopped before its end.")
+            self._lockstep.adjust()
+        raise TryAgainError("The crawl was stopped before its end.")
 
     async def _crawl(self) -> None:
         if self._frontier.origin is None:
@@ -137,7 +142,9 @@ class Crawl:
                 await self._something_settled.wait()
                 continue
             self._busy.add(link.key)
+            await self._lockstep.next_step()
             verdict = await self._visitor.visit(link, self._frontier.record(link.key))
+            await self._lockstep.next_step()
             await self._check_site_is_up(verdict)
             self._settle(link, verdict)
             self._busy.remove(link.key)

@@ -14,6 +14,7 @@ from ...domain.extension_rules import alternate_nodes, image_nodes
 from ...domain.extensions import pack
 from ...domain.page import Page, why_unlisted
 from .fetching import Fetcher
+from .lockstep import Lockstep
 from .permission import Permission
 from .ports import Readers
 
@@ -25,6 +26,7 @@ class Visitor:
     permission: Permission
     readers: Readers
     dating: Dating
+    lockstep: Lockstep
     include_documents: bool
 
     async def visit(self, link: Link, earlier: Record | None) -> Verdict:
@@ -66,6 +68,7 @@ class Visitor:
             return Verdict("robots_txt")
         validators = _validators(earlier) if earlier and earlier.url == url else {}
         response = await self._answer(url, validators, earlier)
+        await self.lockstep.next_step()
         if response.status == 304 and validators and earlier and earlier.page:
             earlier.page.add_headers(response.headers)
             verdict = self._judge(earlier)

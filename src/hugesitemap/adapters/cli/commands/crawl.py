@@ -3,7 +3,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import rich_click as click
+import click
+from rich_click import RichCommand
 
 from ..terminal import report_option
 
@@ -29,7 +30,7 @@ def _headers(_context: object, _option: object, lines: tuple[str, ...]) -> dict[
     return {name.strip(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
 
 
-@click.command()
+@click.command(cls=RichCommand)
 @click.argument("url", required=False)
 @click.option(
     "-o",
