@@ -39,6 +39,21 @@ def test_a_cursor_is_read_by_its_column_names(factory):
         assert read(connection.execute("SELECT '2026-03-04' AS LastMod, '/a' AS Path"))[0] == DATED
 
 
+def test_large_rows_are_fetched_a_few_at_a_time():
+    sizes = []
+
+    def fetchmany(size):
+        sizes.append(size)
+        return [{"loc": "/a", "images": " " * 50_000}] * size if len(sizes) < 3 else []
+
+    assert list(read(SimpleNamespace(fetchmany=fetchmany))[0]) == ["/a"]
+    assert sizes == [100, 20, 20]
+
+
+def test_an_entry_keeps_a_priority_of_zero():
+    assert read([SitemapEntry("/a", priority=0)])[0] == {"/a": {"priority": "0.0000"}}
+
+
 def test_a_queryset_is_streamed_rather_than_cached():
     class QuerySet(list):
         query = "SELECT ..."

@@ -234,6 +234,15 @@ def test_a_failure_to_connect_names_the_server_and_never_the_password(engine, pa
     assert "ter2" not in str(caught.value)
 
 
+def test_a_password_among_the_options_is_not_shown_either():
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        dsn = f"postgresql://127.0.0.1:{unanswered.getsockname()[1]}/site?password=hun@ter2"
+        with pytest.raises(SourceError, match="refused") as caught:
+            read(QuerySource("SELECT 1", dsn=dsn))
+    assert "ter2" not in str(caught.value)
+
+
 @pytest.mark.parametrize(("engine", "module"), [("postgresql", "psycopg"), ("mysql", "pymysql")])
 def test_a_missing_driver_is_named(engine, module, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)

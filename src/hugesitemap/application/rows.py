@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from ..domain.date_column import OrderEvidence
 from ..domain.errors import ConfigurationError, SitemapError, SourceError
 from ..domain.limits import CHANGEFREQS
 from ..domain.records import no_url_column, rows_of, table_rows
-from ..domain.rows import Chunk, RowRules, normalise
+from ..domain.rows import Chunk, RowRules, Rows, normalise
 from ..domain.settings import check_fraction, zone_named
 from ..domain.tally import Tally
 from ..domain.urls import folder_url, host_of, spell
@@ -24,7 +25,8 @@ from .tasks import results_in_order
 if TYPE_CHECKING:
     from ..domain.model import SitemapEntry
 
-CHUNK_ROWS = 5_000
+_FIRST_CHUNK_ROWS = 100
+_CHUNK_ROWS = 5_000
 _RUN_CHARACTERS = 1_000_000
 _CHARACTERS_PER_URL = 45
 
@@ -84,7 +86,7 @@ def explicit_batch(entries: Sequence[SitemapEntry], workspace: Workspace) -> Bat
     explicit = Batch()
     if not entries:
         return explicit
-    rows = rows_of(entries, "explicit URL", range(1, len(entries) + 1))
+    rows = rows_of(entries, range(1, len(entries) + 1), "explicit URL")
     tally, evidence = Tally(), OrderEvidence()
     given = normalise(rows.packed().rows(), replace(_rules(workspace), any_host=True), tally, evidence)
     for reason, remedy in _EXPLICIT_REMEDIES.items():
@@ -128,9 +130,8 @@ class IterableSource:
                 return
             # Iterating a Django queryset directly would keep every row in its cache.
             is_queryset = hasattr(source, "iterator") and hasattr(source, "query")
-            records = source.iterator(chunk_size=CHUNK_ROWS) if is_queryset else iter(source)
-            for numbers, chunk in _numbered(lambda: list(islice(records, CHUNK_ROWS))):
-                yield rows_of(chunk, "item", numbers).packed()
+            records = source.iterator(chunk_size=_CHUNK_ROWS) if is_queryset else iter(source)
+            yield from _fetched(lambda size: list(islice(records, size)), partial(rows_of, place="item"))
         except SitemapError:
             raise
         except Exception as error:
@@ -141,13 +142,15 @@ class IterableSource:
 
 def cursor_chunks(cursor: Any, name: str, tally: Tally) -> Iterator[Chunk]:
     positions: dict[str, int] = {}
-    for numbers, chunk in _numbered(lambda: cursor.fetchmany(CHUNK_ROWS)):
-        if isinstance(chunk[0], Mapping) or not hasattr(cursor, "description"):
-            yield rows_of(chunk, f"{name}, row", numbers).packed()
-            continue
-        # A server-side cursor may describe its columns only once it has fetched.
-        positions = positions or _cursor_columns([column[0] for column in cursor.description], name, tally)
-        yield table_rows(chunk, positions, f"{name}, row", numbers).packed()
+
+    def as_rows(records: Sequence[Any], numbers: range) -> Rows:
+        if isinstance(records[0], Mapping) or not hasattr(cursor, "description"):
+            return rows_of(records, numbers, f"{name}, row")
+        if not positions:  # A server-side cursor may describe its columns only once it has fetched.
+            positions.update(_cursor_columns([column[0] for column in cursor.description], name, tally))
+        return table_rows(records, positions, f"{name}, row", numbers)
+
+    return _fetched(cursor.fetchmany, as_rows)
 
 
 def _cursor_columns(names: list[str], source: str, tally: Tally) -> dict[str, int]:
@@ -164,11 +167,14 @@ def _cursor_columns(names: list[str], source: str, tally: Tally) -> dict[str, in
     return positions
 
 
-def _numbered(fetch: Callable[[], Sequence[Any]]) -> Iterator[tuple[range, Sequence[Any]]]:
-    first = 1
-    while chunk := fetch():
-        yield range(first, first + len(chunk)), chunk
-        first += len(chunk)
+def _fetched(fetch: Callable[[int], Sequence[Any]], as_rows: Callable[[Sequence[Any], range], Rows]) -> Iterator[Chunk]:
+    """Takes fewer rows at a time when they are large, as those with many images are."""
+    first, size = 1, _FIRST_CHUNK_ROWS
+    while records := fetch(size):
+        chunk = as_rows(records, range(first, first + len(records))).packed()
+        first += len(records)
+        size = min(_CHUNK_ROWS, 1 + len(records) * _RUN_CHARACTERS // (1 + chunk.characters))
+        yield chunk
 
 
 @dataclass

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
+from operator import attrgetter
 from typing import Any, cast
 
-from .lastmod import DAY, utc_text
+from .lastmod import DAY, utc_text, utc_texts
 
 _LAST_SECOND = 2**36
 """In the year 4147: far from plausible, and far from where the calendar ends."""
@@ -30,7 +31,11 @@ def cell_texts(values: Sequence[object]) -> list[str]:
         return cast("list[str]", values if isinstance(values, list) else list(values))
     if kinds <= {str, type(None)}:
         return cast("list[str]", [value or "" for value in values])
-    if kinds <= {float, type(None)}:
+    if kinds == {datetime} and all(map(attrgetter("tzinfo"), values)):
+        seconds = list(map(int, map(datetime.timestamp, cast("Sequence[datetime]", values))))
+        if min(seconds) > DAY and max(seconds) < _LAST_SECOND:
+            return utc_texts(seconds)
+    if kinds <= {float, type(None)} or kinds <= {date, type(None)}:
         texts = {value: cell_text(value) for value in set(values)}
         return [texts[value] for value in values]
     return [value if type(value) is str else cell_text(value) for value in values]

@@ -61,7 +61,9 @@ class ExtensionColumns:
         return nodes
 
     def _image_url(self, image: object) -> str:
-        fields = _fields(cast("object", image)) if isinstance(image, dict) else {}
+        if not isinstance(image, dict):
+            return ""
+        fields = _fields(cast("object", image))
         url = fields.pop("url", None) or fields.pop("loc", None)
         for name in fields:
             self.drop("unused_tag", f"image:{name}")

@@ -13,7 +13,7 @@ from .rows import Rows
 
 
 def rows_of(
-    records: Sequence[Any], place: str, numbers: Sequence[int], renamed: Mapping[str, str] | None = None
+    records: Sequence[Any], numbers: Sequence[int], place: str, renamed: Mapping[str, str] | None = None
 ) -> Rows:
     kinds = set(map(type, records))
     if kinds <= {str}:
@@ -23,7 +23,7 @@ def rows_of(
         return Rows(place, numbers, {name: column for name, column in columns.items() if _is_used(name, column)})
     if kinds != {dict}:
         records = [_mapping(record, place, number) for record, number in zip(records, numbers, strict=True)]
-    shapes: list[tuple[object, ...]] = [tuple(record) for record in records]
+    shapes: list[tuple[object, ...]] = [(*record,) for record in records]
     keys = {shape: _keys(shape, renamed) for shape in set(shapes)}
     if lacking := {shape for shape, found in keys.items() if shape and "loc" not in found}:
         index = next(index for index, shape in enumerate(shapes) if shape in lacking)
@@ -54,7 +54,7 @@ def no_url_column(place: str, names: Sequence[object]) -> SourceError:
 
 
 def _is_used(name: str, column: list[Any]) -> bool:
-    return name == "loc" or column.count(None) < len(column)
+    return name == "loc" or any(column) or (name == "priority" and 0 in column)
 
 
 def _keys(shape: tuple[object, ...], renamed: Mapping[str, str] | None) -> dict[str, object]:

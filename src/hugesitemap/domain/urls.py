@@ -96,7 +96,7 @@ def _lines_with_odd_paths(text: str) -> set[int]:
 
 
 def _is_spelled_origin(origin: str) -> bool:
-    return origin.startswith("http") and len(origin) < 300 and _parses_as_itself(origin)
+    return len(origin) < 300 and _parses_as_itself(origin)
 
 
 @lru_cache(maxsize=1024)

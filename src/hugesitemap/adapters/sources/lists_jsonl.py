@@ -36,7 +36,7 @@ def _rows(block: Block, place: str, renamed: Mapping[str, str]) -> Rows:
             raise _not_json_lines(place, number, f"more follows its value at column {end + 1}")
         records.append(record)
         numbers.append(number)
-    return rows_of(records, place, numbers, renamed)
+    return rows_of(records, numbers, place, renamed)
 
 
 def _not_json_lines(place: str, number: int, cause: str) -> SourceError:

@@ -37,7 +37,7 @@ class QuerySource:
 
     def _chunks(self, tally: Tally) -> Iterator[Chunk]:
         engine, address, password = self._database()
-        name = "the query on " + unquote(address.rpartition("@")[2].partition("?")[0]).removeprefix("/")
+        name = "the query on " + unquote(address.partition("?")[0].rpartition("@")[2]).removeprefix("/")
         driver = DRIVERS[engine]
         failure = driver.error_class()
         try:
