@@ -98,7 +98,7 @@ def test_endless_bodies_bombs_and_stalls_are_capped(site, tmp_path):
     site.pages |= {"/bomb": Reply(bomb, headers={"Content-Encoding": "gzip"}), "/nested": Reply("<div>" * 10**6)}
     crawled = crawl(tmp_path, site.url)
     assert crawled.paths == set(site.pages)
-    assert crawled.result.skipped == {"page_too_large": 2}
+    assert crawled.result.skipped == {"page_too_large": 3}
 
     site.pages = {"/": page("/stall", "/drip", "/cut", "/garbage", "/bad-gzip", "/fine"), "/fine": page()}
     site.pages |= {"/stall": lambda _: site.closed.wait() and None, "/drip": streaming(b"x", 0.02), "/cut": cut_short}

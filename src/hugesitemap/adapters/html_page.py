@@ -38,8 +38,8 @@ _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 def parse_page(body: bytes, url: str, *, charset: str | None = None, links: bool = True, images: bool = False) -> Page:
     """`url` is spelled, and `charset` is that of the Content-Type header."""
-    tree = _tree(_within_nesting_limit(body), charset)
-    page = Page(url)
+    readable = _within_nesting_limit(body)
+    tree, page = _tree(readable, charset), Page(url, is_cut=len(readable) < len(body))
     declared_base = next(filter(None, _values(tree.tags("base"), "href")), None)
     base = (declared_base and spell(declared_base, url)) or url
     _read_metadata(tree, page, base)

@@ -45,6 +45,8 @@ class Page:
     """Of the title, and the text and links of the main content."""
     pattern: str = ""
     """A short digest that takes no notice of numbers."""
+    is_cut: bool = False
+    """Only its beginning was read."""
 
     @property
     def canonical(self) -> str | None:

@@ -83,10 +83,7 @@ class Visitor:
             return Verdict("not_a_page", detail=f"its type is {response.media_type!r}, not HTML")
         if kind == "Document" and not self.include_documents:
             return Verdict("document", detail="it is a document, and those are listed only on request")
-        verdict = self._judge(self._record(response, kind, earlier))
-        if response.truncated:
-            verdict.dropped += ("page_too_large",)
-        return verdict
+        return self._judge(self._record(response, kind, earlier))
 
     async def _answer(self, url: str, validators: dict[str, str], earlier: Record | None) -> Response:
         def wanted(response: Response) -> bool:
@@ -102,6 +99,7 @@ class Visitor:
     def _record(self, response: Response, kind: str, earlier: Record | None) -> Record:
         url = self.addresses.to_list(response.url)
         page = self.readers.page(response, url) if kind == "Page" and self.addresses.is_parsed(url) else Page(url)
+        page.is_cut |= response.truncated
         signals = (page.noindex, page.nofollow, len(page.canonicals))
         page.add_headers(response.headers)
         server_date = self.dating.server_date(response)
@@ -113,10 +111,9 @@ class Visitor:
         return record
 
     def _judge(self, record: Record) -> Verdict:
-        page = record.page
+        verdict, page = Verdict("listed", record), record.page
         if page is None:
-            return Verdict("listed", record)
-        verdict = Verdict("listed", record)
+            return verdict
         if page.alternates or page.images:
             (alternates, bad_alternates), (images, bad_images) = (
                 alternate_nodes(page.alternates),
@@ -124,6 +121,8 @@ class Visitor:
             )
             record.extensions = pack([*alternates, *images])
             verdict.dropped = ("invalid_hreflang",) * len(bad_alternates) + ("invalid_image",) * len(bad_images)
+        if page.is_cut:
+            verdict.dropped += ("page_too_large",)
         if page.has_senseless_canonical:
             verdict.dropped += ("senseless_canonical",)
         key = self.addresses.key
