@@ -27,7 +27,7 @@ _ODD_BYTES_TO_NUL = bytes(byte if chr(byte) in _PLAIN_CHARACTERS + "\n" else 0 f
 _NUL = re.compile(rb"\0[^\n]*")
 _ODD_ESCAPE = re.compile(r"%(?![0189A-F][0-9A-F]|2[0-9A-CF]|3[A-F]|[46]0|5[B-E]|7[B-DF])")
 _DOT_SEGMENT = re.compile(r"\.(?<=/\.)\.?[/?\n]")
-_ORIGIN = re.compile(r"\n(?:https?://[^/\n]*/)?")
+_OTHER_HOST = re.compile("\n//")
 
 
 def spell(url: str, base: str | None = None) -> str | None:
@@ -55,18 +55,15 @@ def spell_all(urls: list[str], base: str | None = None) -> list[str]:
     if not urls:
         return []
     text, spelled = joined(urls)
-    origin = common_origin(spelled)
-    if base and not origin:
-        # "//host" is left to the parser.
-        text = text.replace("\n//", "\n\0").replace("\n/", "\n" + origin_of(base))
-        spelled = text[1:-1].split("\n")
-        origin = common_origin(spelled)
     odd = _lines_with_odd_paths(text)
-    if not origin:
-        origins: list[str] = _ORIGIN.findall(text)[:-1]
-        doubtful = {each for each in set(origins) if not _is_spelled_origin(each[1:])}
-        odd.update(index for index, each in enumerate(origins) if each in doubtful)
-    spelled = spelled.copy()
+    if common_origin(spelled):
+        spelled = spelled.copy()
+    else:
+        root = origin_of(base)[:-1] if base else ""
+        spelled = [root + url if url[:1] == "/" else url for url in spelled]
+        odd.update(lines_matching(_OTHER_HOST, text))
+        if not common_origin(spelled):
+            odd.update(index for index, url in enumerate(spelled) if not _is_spelled_origin(origin_of(url)))
     for index in odd:
         spelled[index] = spell(urls[index], base) or ""
     return spelled
