@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from ..domain.crawl.addresses import folder_of, origin_of
 from ..domain.limits import MAX_URL_LENGTH
@@ -23,7 +23,7 @@ _MOST_REFRESH_SECONDS = 30
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _MODIFIED_NAMES = ("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "last-modified")
 _JSON_MODIFIED = re.compile(r'"dateModified"\s*:\s*"([^"]{8,40})"')
-_NOT_CONTENT = ["script", "style", "noscript", "nav", "aside", "footer"]
+_NOT_CONTENT = "script, style, noscript, nav, aside, footer"
 _REMEMBERED_LINKS = 16_384
 _RELATIVE_PATH = re.compile(r"[\w.%~-][^:]*$")
 _MOST_OPEN_ELEMENTS = 10_000
@@ -61,7 +61,7 @@ def _tree(body: bytes, charset: str | None) -> LexborHTMLParser:
         body = (codecs.BOM_UTF8 if charset.lower() == "utf-8" else f'<meta charset="{charset}">'.encode()) + body
     try:
         # With scripting, a tracking pixel in <noscript> does not end the head.
-        return LexborHTMLParser(body, encoding=True, scripting=True)
+        return LexborHTMLParser(body, encoding=True, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
     except UnicodeError:  # It declares one of Python's codecs that is no character set, such as punycode.
         return LexborHTMLParser(body, scripting=True)
 
@@ -163,6 +163,7 @@ def _main_content(tree: LexborHTMLParser, title: str) -> bytes:
     main = next(iter(tree.tags("main")), None) or tree.body
     if main is None:
         return title.encode()
-    main.strip_tags(_NOT_CONTENT, recursive=True)
+    for furniture in main.css(_NOT_CONTENT):
+        furniture.decompose(recursive=False)
     text = "\0".join([title, main.text(), *_values(main.css("a"), "href")])
     return text.encode().translate(None, b" \t\r\n")

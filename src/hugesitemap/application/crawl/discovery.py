@@ -19,7 +19,6 @@ from .fetching import Fetcher
 from .permission import Permission
 from .ports import Frontier, Readers
 
-_NOFOLLOW = 1
 _MOST_INDEX_LEVELS = 3
 
 
@@ -30,6 +29,7 @@ class Discovery:
         self._max_depth = max_depth
         self._this_year = this_year
         self._recent = RecentLinks()
+        self._recent_nofollow = RecentLinks(slots=2**12)
         self._recalled = False
 
     def link(self, url: str, depth: int, referrer: str, trail: Trail, outcome: str | None = None) -> Link:
@@ -70,7 +70,7 @@ class Discovery:
     def _follow_links(self, link: Link, page: Page) -> None:
         urls = [*page.links, *page.alternates.values()] if page.alternates else page.links
         followed, shunned = ((), [*urls, *page.nofollow_links]) if page.nofollow else (urls, page.nofollow_links)
-        followed, shunned = self._recent.admit(followed), self._recent.admit(shunned, _NOFOLLOW)
+        followed, shunned = self._recent.admit(followed), self._recent_nofollow.admit(shunned)
         if not followed and not shunned:
             return
         depth, trail = link.depth + 1, link.trail.through(page, followed, self._this_year)
