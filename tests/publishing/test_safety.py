@@ -23,8 +23,8 @@ def output(tmp_path):
 
 
 class Unchecked:
-    def batches(self, workspace):
-        yield Batch([URL + "page"], priorities=["7.0000"])
+    def __init__(self, batch):
+        self.batches = lambda workspace: iter([batch])
 
 
 def failing_rows():
@@ -50,9 +50,20 @@ def test_a_refused_run_changes_nothing(output, rows, message, dry_run):
 
 
 @pytest.mark.parametrize("dry_run", [False, True])
-def test_what_breaks_the_schema_never_goes_live(output, dry_run):
-    with pytest.raises(SitemapError, match=r"would be invalid.*priority"):
-        from_rows(output, Unchecked(), dry_run=dry_run)
+@pytest.mark.parametrize(
+    "batch",
+    [
+        Batch([URL + "page"], priorities=["7.0000"]),
+        Batch([URL + "page"], lastmods=["2026-02-30"]),
+        *(
+            Batch([loc])
+            for loc in (URL + "a b", URL + "100%", URL + "?a[]=1", "/a/relative/path", "https://host:port/")
+        ),
+    ],
+)
+def test_an_invalid_entry_never_goes_live(output, dry_run, batch):
+    with pytest.raises(SitemapError, match="would be invalid"):
+        from_rows(output, Unchecked(batch), dry_run=dry_run)
     assert not output.parent.exists()
 
 

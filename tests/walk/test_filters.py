@@ -86,15 +86,15 @@ def loaded(parser, root, patterns, nested):
     return parser
 
 
-def reaches_its_own_folder(pattern):
-    """igittigitt lets `**/**` and the like match the folder that holds the rule, and so everything; git does not."""
-    return pattern.strip("!/").replace("**", "").strip("/") == ""
+def oracles_disagree(pattern):
+    """igittigitt lets `**/**` match the folder that holds the rule, and `a/**/` match files. We follow git."""
+    return pattern.strip("!/").replace("**", "").strip("/") == "" or pattern.endswith("/**/")
 
 
 @given(TREES, PATTERNS, NESTED)
 def test_ignoring_agrees_with_igittigitt(paths, patterns, nested):
-    patterns = [each for each in patterns if not reaches_its_own_folder(each)]
-    nested = {where: [each for each in some if not reaches_its_own_folder(each)] for where, some in nested.items()}
+    patterns = [each for each in patterns if not oracles_disagree(each)]
+    nested = {where: [each for each in some if not oracles_disagree(each)] for where, some in nested.items()}
     with tree_with_rules(paths, nested) as (root, everything):
         parser = loaded(igittigitt.IgnoreParser(), root, patterns, nested)
         expected = {path for path in everything if not parser.match(root / path)}
@@ -123,8 +123,8 @@ def test_ignoring_agrees_with_git(paths, patterns, nested):
 
 @given(TREES, PATTERNS, NESTED)
 def test_keeping_agrees_with_igittigitt(paths, patterns, nested):
-    patterns = [each for each in patterns if not reaches_its_own_folder(each)]
-    nested = {where: [each for each in some if not reaches_its_own_folder(each)] for where, some in nested.items()}
+    patterns = [each for each in patterns if not oracles_disagree(each)]
+    nested = {where: [each for each in some if not oracles_disagree(each)] for where, some in nested.items()}
     with tree_with_rules(paths, nested) as (root, everything):
         parser = loaded(igittigitt.IncludeParser(), root, patterns, nested)
         listed = walked(root, keep_patterns=patterns, nested_keep_filename=".gitignore")

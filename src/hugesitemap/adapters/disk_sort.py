@@ -13,7 +13,8 @@ _RUN_BYTES = 12 << 20
 _BYTES_PER_LINE = 60
 """What Python spends on a line besides its characters."""
 _MERGE_BYTES = 2 << 20
-_MOST_RUNS = 128
+_SMALL_RUN_BYTES = 1 << 19
+_MOST_RUNS = 256
 _CHUNK_LINES = 10_000
 
 
@@ -33,6 +34,12 @@ class DiskSorter:
         if self._held_bytes > self._run_bytes:
             self._spill()
 
+    def add_run(self, run: bytes) -> None:
+        if len(run) < _SMALL_RUN_BYTES:
+            self.add(run.decode("ascii").split("\n")[:-1])
+        else:
+            self._write_run([run])
+
     def sorted_chunks(self) -> Iterator[list[str]]:
         if not self._runs:
             self._lines.sort()
@@ -41,7 +48,7 @@ class DiskSorter:
         while len(self._runs) > _MOST_RUNS:
             count = min(_MOST_RUNS, len(self._runs) - _MOST_RUNS + 1)
             first, self._runs = self._runs[:count], self._runs[count:]
-            self._write_run(self._merged(first))
+            self._write_run(map(_as_bytes, self._merged(first)))
         return self._merged(self._runs)
 
     def close(self) -> None:
@@ -52,16 +59,16 @@ class DiskSorter:
     def _spill(self) -> None:
         if self._lines:
             self._lines.sort()
-            self._write_run(_chunks(self._lines))
+            self._write_run(map(_as_bytes, _chunks(self._lines)))
             self._lines, self._held_bytes = [], 0
 
-    def _write_run(self, chunks: Iterable[list[str]]) -> None:
+    def _write_run(self, chunks: Iterable[bytes]) -> None:
         try:
             file = self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 - closed by close()
             start = end = file.seek(0, 2)
             for chunk in chunks:
                 file.seek(end)
-                end += file.write(("\n".join(chunk) + "\n").encode("ascii"))
+                end += file.write(chunk)
             file.flush()
         except OSError as error:
             raise SourceError(
@@ -101,6 +108,10 @@ class DiskSorter:
             heads = later
             due.sort()
             yield from _chunks(due)
+
+
+def _as_bytes(lines: list[str]) -> bytes:
+    return "\n".join([*lines, ""]).encode("ascii")
 
 
 def _chunks(lines: list[str]) -> Iterator[list[str]]:

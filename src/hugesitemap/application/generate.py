@@ -110,7 +110,7 @@ def _stage(
                 watch(batch)
             sharding.add(batch)
     count = sharding.url_count
-    check_not_empty(count, workspace.tally.skipped)
+    check_not_empty(count, workspace.tally)
     only_shard = sharding.finish()
     if not request.allow_shrink:
         before = count - changes.counts[ADDED] + changes.counts[REMOVED]

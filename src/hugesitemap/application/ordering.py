@@ -34,7 +34,9 @@ def sorted_batches(sorter: LineSorter, tally: Tally) -> Iterator[Batch]:
 
 
 def merge(streams: Sequence[Iterator[Batch]], tally: Tally) -> Iterator[Batch]:
-    heads = [(head, stream) for stream in streams if (head := _next_filled(stream))]
+    heads: list[tuple[Batch, Iterator[Batch]]] = [
+        (head, stream) for stream in streams if (head := _next_filled(stream))
+    ]
     while len(heads) > 1:
         beyond = min(head.locs[-1] for head, _ in heads) + "\0"
         cuts = [(*head.split_before(beyond), stream) for head, stream in heads]

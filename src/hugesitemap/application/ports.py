@@ -36,6 +36,9 @@ class LineSorter(Protocol):
 
     def add(self, lines: list[str]) -> None: ...
 
+    def add_run(self, run: bytes) -> None:
+        """Lines that are sorted already, each ending in a newline."""
+
     def sorted_chunks(self) -> Iterator[list[str]]:
         """Call after the last `add`, as often as needed. No chunk is empty."""
         ...

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..adapters import filesystem, sitemap_lxml
+from ..adapters.config.overwrites import refuse_overwrites
 from ..application.request import DirectoryRequest, GenerateRequest, StrPath
 from ..domain.filters import FilterSpec
 from ..domain.model import SitemapEntry
@@ -53,6 +54,7 @@ def explain_path(request: GenerateRequest, path: StrPath) -> list[Explanation]:
 
 
 def request_for(site: SiteConfig) -> GenerateRequest:
+    refuse_overwrites([site], {}, [])
     filters = site.filters
     return GenerateRequest(
         **{setting: getattr(site, setting) for setting in _SHARED_SETTINGS},

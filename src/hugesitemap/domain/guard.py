@@ -8,15 +8,19 @@ from collections.abc import Callable, Iterator, Mapping
 
 from .errors import PublishError
 from .filters import BUILT_IN_PATTERNS
+from .tally import Tally
 from .urls import path_spelled_as
 
 _HARMLESS_LOSS = 100
 _LEFT = "The published sitemap was left as it is."
 
 
-def check_not_empty(url_count: int, skipped: Mapping[str, int]) -> None:
+def check_not_empty(url_count: int, tally: Tally) -> None:
     if not url_count:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in skipped.items())
+        reasons = "; ".join(
+            f"{count:,} {reason}" + "".join(f", such as {example}" for example in tally.examples[reason][:1])
+            for reason, count in sorted(tally.skipped.items(), key=lambda item: -item[1])[:3]
+        )
         raise PublishError(
             f"there are no URLs to list{f' (skipped: {reasons})' if reasons else ''}, and an empty sitemap is invalid. "
             f"{_LEFT} Check the site's sources and filters."

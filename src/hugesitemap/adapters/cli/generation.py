@@ -17,8 +17,8 @@ import click
 from ... import composition
 from ...application.result import GenerateResult
 from ...domain.errors import ConfigurationError, SitemapError
+from ..config.overwrites import refuse_overwrites
 from .exits import gravest, status_of
-from .overwrites import refuse_overwrites
 from .progress import progress_bar
 from .summary import exit_status, print_summary, site_record
 from .terminal import describe

@@ -94,10 +94,10 @@ def _parsed(lines: Iterable[_Line]) -> RuleSet:
         parser = igittigitt.IgnoreParser()
         parser.add_rule(text, os.sep + _BASE)
         for parsed in parser.rules:
+            # igittigitt drops the slash that ends a/**/, with which git matches only folders.
+            folders_only = not parsed.match_file or text.rstrip().endswith("/")
             if steps := _steps(parsed.pattern_glob.partition(_BASE + "/")[2]):
-                rules.append(
-                    Rule(len(rules), steps, parsed.is_negation_rule, not parsed.match_file, text, source, line)
-                )
+                rules.append(Rule(len(rules), steps, parsed.is_negation_rule, folders_only, text, source, line))
     return rule_set(tuple(rules))
 
 

@@ -9,8 +9,6 @@ from dataclasses import replace
 from datetime import timezone
 from pathlib import Path
 
-import deflate
-
 from ...domain.batch import Batch
 from ...domain.errors import PublishError, UnreadableSitemapError
 from ...domain.extensions import pack
@@ -18,7 +16,9 @@ from ...domain.lastmod import newest
 from ...domain.limits import MAX_BYTES, MAX_ENTRIES
 from ...domain.mark import BLANK_CHECKSUM, FORMAT, MARK, Mark
 from ...domain.published import SitemapFile
-from ...domain.urls import host_of, spell_all
+from ...domain.tally import Tally
+from ...domain.urls import origin_of, spell_all
+from .libdeflate import crc32
 
 _HEAD_BYTES = 4_096
 
@@ -34,7 +34,7 @@ def inspect(path: Path) -> SitemapFile:
     mark = Mark.from_fields(found["fields"] or b"") if found else Mark()
     if found and found["checksum"] and is_spelled_right:
         start, end = found.span("checksum")
-        checksum = deflate.crc32(memoryview(xml)[end:], deflate.crc32(xml[:start] + BLANK_CHECKSUM))
+        checksum = crc32(memoryview(xml)[end:], crc32(xml[:start] + BLANK_CHECKSUM, 0))
         if found["checksum"] == b"%08x" % checksum:
             first, last = (_loc_at(xml, at) for at in (xml.index(b"<loc>"), xml.rindex(b"<loc>")))
             return SitemapFile(path.name, "intact", mark, bool(mark.children), len(xml), first, last)
@@ -69,18 +69,20 @@ def read_entries(path: Path, file: SitemapFile) -> Iterator[Batch]:
 
 
 def _respelled(batch: Batch) -> Batch:
-    from ...domain.date_column import UNSETTLED
+    from ...domain.date_column import OrderEvidence
     from ...domain.rows import RowRules, Rows, normalise
 
     locs = spell_all(batch.locs)
     batch = Batch(locs, *batch.columns[1:]).where(locs)
     if not batch:
         return batch
-    columns = dict(zip(("loc", "lastmod", "changefreq", "priority"), batch.columns, strict=False))
-    rules = RowRules(f"https://{host_of(batch.locs[0])}/", timezone.utc, int(time.time()), frozenset(), any_host=True)
-    respelled = normalise(Rows("entry", range(len(batch)), columns), rules).batch
-    lastmods = ["" if lastmod.startswith(UNSETTLED) else lastmod for lastmod in respelled.lastmods]
-    return Batch(batch.locs, lastmods, respelled.changefreqs, respelled.priorities, batch.extensions)
+    # A date that could be read two ways counts as none.
+    lastmods = [text if text[:4].isdigit() and text[4:5] == "-" else "" for text in batch.lastmods]
+    columns = {"loc": batch.locs, "lastmod": lastmods, "changefreq": batch.changefreqs, "priority": batch.priorities}
+    rules = RowRules(origin_of(batch.locs[0]), timezone.utc, int(time.time()), frozenset(), any_host=True)
+    respelled = normalise(Rows("entry", range(len(batch)), columns), rules, Tally(), OrderEvidence())
+    respelled.extensions = batch.extensions
+    return respelled
 
 
 def _parsed(path: Path, file: SitemapFile) -> SitemapFile:

@@ -9,7 +9,7 @@ import re
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 from ...application.ports import StateFile, Workers, Workspace
@@ -100,14 +100,19 @@ class FolderOutput:
         self._request = request
         self._folder = absolute(request.output_path).parent
         self._cache = FileCache(state)
+        self._published: PublishedSet | None = None
         self._all_staged = staged
         self._staged: dict[str, Path] = {}
         # Sites can share a folder, and each clears away only its own leftovers.
         self._staging_prefix = f".{hashlib.sha256(os.fsencode(naming.stem + naming.suffix)).hexdigest()[:8]}."
         self._run_token = os.urandom(4).hex()
 
-    @cached_property
+    @property
     def published(self) -> PublishedSet:
+        self._published = self._published or self._survey()
+        return self._published
+
+    def _survey(self) -> PublishedSet:
         present = self._names_in(self._folder, (self.naming.stem, self._staging_prefix))
         if not self._request.dry_run:
             _remove_all(self._folder / name for name in present if self._is_staging(name))
@@ -201,5 +206,6 @@ class FolderOutput:
 
     def _failure(self, error: OSError, outcome: str) -> PublishError:
         return PublishError(
-            f"cannot publish in {self._folder}: {error.strerror}. {outcome} Free some space, or make the folder writable."
+            f"cannot publish in {self._folder}: {error.strerror}. {outcome} "
+            "Free some space, or make the folder writable."
         )

@@ -50,7 +50,7 @@ class Survey:
                     reserved.add(part)
         children = [replace(child, part=None) if child.part in reserved else child for child in children]
         return PublishedSet(
-            entry_points, tuple(children), *map(frozenset, (named, ours, unmarked)), frozenset(reserved)
+            entry_points, tuple(children), frozenset(named), frozenset(ours), frozenset(unmarked), frozenset(reserved)
         )
 
     def _parts_of_other_sites(self) -> Iterator[Part]:

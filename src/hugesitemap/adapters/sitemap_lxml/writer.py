@@ -9,7 +9,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import deflate
 from lxml import etree
 
 from ...domain.batch import Batch, PackedBatch, is_constant
@@ -19,7 +18,9 @@ from ...domain.lastmod import newest
 from ...domain.limits import MAX_BYTES, SITEMAP_NAMESPACE
 from ...domain.mark import BLANK_CHECKSUM, Mark
 from ...domain.published import SitemapFile
+from ...domain.urls import spell_all
 from ..filesystem.staging import write_synced
+from .libdeflate import crc32, gzip_compress
 
 _XSI = "http://www.w3.org/2001/XMLSchema-instance"
 _FIELDS = ("loc", "lastmod", "changefreq", "priority")
@@ -28,14 +29,18 @@ _FIELDS = ("loc", "lastmod", "changefreq", "priority")
 def write_file(name: str, staged: Path | None, like: Path, mark: Mark, entries: PackedBatch) -> SitemapFile:
     """A task. With nowhere to stage, as on a dry run, it only encodes and validates."""
     batch = entries.unpacked()
+    # Stricter than a schema's anyURI, which takes relative URLs and raw spaces, and several times as fast.
+    if (spelled := spell_all(batch.locs)) != batch.locs:
+        loc = next(loc for loc, right in zip(batch.locs, spelled, strict=True) if loc != right)
+        raise _invalid(name, f"{loc!r} is not an absolute, percent-encoded URL")
     mark = replace(mark, newest=newest(batch.lastmods))
     xml = encode(mark, batch, [prefix for prefix in NAMESPACES if uses_prefix(entries.columns[-1], prefix)])
     file = SitemapFile(name, "intact", mark, bool(mark.children), len(xml), batch.locs[0], batch.locs[-1])
-    del batch
+    del batch, spelled
     validate(name, xml)
     if staged:
         try:
-            write_synced(staged, [deflate.gzip_compress(xml, mark.level) if name.endswith(".gz") else xml], like=like)
+            write_synced(staged, [gzip_compress(xml, mark.level) if name.endswith(".gz") else xml], like=like)
         except OSError as error:
             raise PublishError(
                 f"cannot write {name} in {staged.parent}: {error.strerror}. The published sitemap was left as it is. "
@@ -59,7 +64,7 @@ def encode(mark: Mark, batch: Batch, prefixes: Sequence[str]) -> bytes:
             xml.write("\n")
             _write_entries(xml, entry, batch)
     stream.write(b"\n")
-    checksum = b"%08x" % deflate.crc32(stream.getvalue())
+    checksum = b"%08x" % crc32(stream.getvalue(), 0)
     stream.seek(stream.getvalue().index(b"crc32=" + BLANK_CHECKSUM) + len(b"crc32="))
     stream.write(checksum)
     return stream.getvalue()
@@ -139,6 +144,10 @@ def validate(name: str, xml: bytes) -> None:
     if len(xml) > MAX_BYTES:
         problem = f"it has {len(xml):,} bytes, over the limit of {MAX_BYTES:,}"
     if problem:
-        raise PublishError(
-            f"{name} would be invalid: {problem}. The published sitemap was left as it is. Correct that entry."
-        )
+        raise _invalid(name, problem)
+
+
+def _invalid(name: str, problem: str) -> PublishError:
+    return PublishError(
+        f"{name} would be invalid: {problem}. The published sitemap was left as it is. Correct that entry."
+    )

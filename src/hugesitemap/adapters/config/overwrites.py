@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ...domain.errors import ConfigurationError
 
 if TYPE_CHECKING:
-    from ..config.models import SiteConfig
+    from .models import SiteConfig
 
 
 def refuse_overwrites(
