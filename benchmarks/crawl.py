@@ -6,6 +6,7 @@ Run as a script, this file is the server for the last two.
 from __future__ import annotations
 
 import asyncio
+import os
 import random
 import re
 import socket
@@ -150,16 +151,36 @@ def own_server(site: object):
     return running(lambda port: [sys.executable, __file__, str(port), str(site)])
 
 
-def time_crawl(bench: Bench, url: str, count: int, *, first: bool = True, once: bool = False) -> Timing:
-    """A first crawl has no sitemap and no state."""
-    folder = bench.folder / "crawl-ours"
-    command = [OURS, "crawl", url, "-o", folder / "sitemap.xml", "--workers", CONNECTIONS, "--max-pages", count + 1]
-    timing = (bench.time_peer if once else bench.time_ours)(
-        command, before=lambda: first and emptied(folder), env={"XDG_STATE_HOME": str(folder / "state")}
-    )
+def crawl_command(folder: Path, url: str, count: int) -> list[str]:
+    options = ["-o", folder / "sitemap.xml", "--workers", CONNECTIONS, "--max-pages", count + 1]
+    return [OURS, "-q", "crawl", url, *map(str, options)]
+
+
+def check_count(folder: Path, count: int) -> None:
     if (listed := url_fingerprint(folder)[0]) != count:
         raise SystemExit(f"the crawl listed {listed} of {count} pages")
+
+
+def time_crawl(bench: Bench, url: str, count: int, *, first: bool = True) -> Timing:
+    """A first crawl has no sitemap and no state."""
+    folder = bench.folder / "crawl-ours"
+    env = {"XDG_STATE_HOME": str(folder / "state")}
+    timing = bench.time_ours(crawl_command(folder, url, count), before=lambda: first and emptied(folder), env=env)
+    check_count(folder, count)
     return timing
+
+
+def weigh_crawl(bench: Bench, count: int) -> Timing:
+    """The crawl is one process, whose peak comes in its last moments. Sampling can miss that; the kernel does not."""
+    folder = emptied(bench.folder / "crawl-ours")
+    env = {**os.environ, "XDG_STATE_HOME": str(folder / "state")}
+    with own_server(count) as url:
+        started = time.perf_counter()
+        _, _, usage = os.wait4(os.posix_spawn(OURS, crawl_command(folder, url, count), env), 0)
+        seconds = time.perf_counter() - started
+    check_count(folder, count)
+    megabytes = usage.ru_maxrss * 1024 / 1e6
+    return Timing(seconds, megabytes, megabytes)
 
 
 def as_urlset(folder: Path, urls: list[str]) -> None:
@@ -216,13 +237,10 @@ def rows(bench: Bench) -> Iterator[Row]:
         yield Row(name, ours, remark=f"{share:.0%} of the limit of {limit:.2f} s; 85%, {_met(share >= 0.85)}")
 
     if bench.wants(name := "crawl memory, 500,000 pages"):
-        timings = []
-        for size in (bench.sized(50_000), bench.sized(500_000)):
-            with own_server(size) as url:
-                timings.append(time_crawl(bench, url, size, once=True))
-        ratio = max(timings[1].largest_mb / timings[0].largest_mb, timings[1].together_mb / timings[0].together_mb)
+        small, large = (weigh_crawl(bench, bench.sized(size)) for size in (50_000, 500_000))
+        ratio = large.largest_mb / small.largest_mb
         remark = f"{ratio:.2f}x the memory; 1.25x, {_met(ratio <= 1.25)}"
-        yield Row(name, timings[1], "ourselves at 50,000", timings[0], remark=remark)
+        yield Row(name, large, "ourselves at 50,000", small, remark=remark)
 
 
 def _met(met: bool) -> str:
