@@ -13,7 +13,7 @@ from hugesitemap.adapters.sitemap_lxml import writer
 from hugesitemap.application import draft
 from hugesitemap.domain import shards
 from hugesitemap.domain.batch import Batch
-from hugesitemap.domain.extensions import NAMESPACES, pack
+from hugesitemap.domain.extensions import NAMESPACES, pack, unpack
 from hugesitemap.domain.lastmod import utc_text
 from hugesitemap.domain.mark import Mark
 
@@ -206,7 +206,8 @@ def test_the_planned_size_is_the_written_size(rows):
         f"{loc}\t{'2026-01-01' * dated}\t{'daily' * more}\t{'0.5000' * more}\t{pack(nodes)}"
         for loc, dated, more, nodes in rows
     )
-    xml = writer.encode(Mark(), batch, list(NAMESPACES))
+    assert [unpack(packed) for packed in batch.extensions] == [row[3] for row in rows]
+    xml = writer.encode(Mark(), [batch], list(NAMESPACES))
     assert len(b"".join(xml.splitlines(keepends=True)[3:-1])) == shards.xml_bytes(batch)
 
 

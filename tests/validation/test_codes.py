@@ -73,7 +73,7 @@ FILES = {
     "xml-malformed": loc("/?a=1&b=2", "/?a=1&amp;b=2"),
     "xml-entities": tuple(GOOD.replace("<urlset", f"<!DOCTYPE urlset{x}><urlset") for x in (' [<!ENTITY a "b">]', "")),
     "gzip-damaged": (gzip.compress(GOOD.encode())[:-9], gzip.compress(GOOD.encode())),
-    "oversized": (lambda: one(f"<!--{'x' * 5_000_000}-->"), lambda: one(f"<!--{'x' * 3_000_000}-->")),
+    "oversized": (lambda: one(f"<!--{'x' * 6_000_000}-->"), lambda: one(f"<!--{'x' * 3_000_000}-->")),
     "encoding": (GOOD.replace("UTF-8", "ISO-8859-1"), "\ufeff" + GOOD.replace("UTF-8", "utf-8")),
     "namespace": (GOOD.replace("http://www.sitemaps", "https://www.sitemaps"), GOOD),
     "element-unknown": (one("<title>x</title>"), one('<title xmlns="urn:other">x</title>')),

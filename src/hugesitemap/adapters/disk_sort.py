@@ -9,13 +9,13 @@ from typing import IO
 
 from ..domain.errors import SourceError
 
-_RUN_BYTES = 12 << 20
+_RUN_BYTES = 8 << 20
 _BYTES_PER_LINE = 60
 """What Python spends on a line besides its characters."""
-_MERGE_BYTES = 2 << 20
+_MERGE_BYTES = 1 << 20
 _SMALL_RUN_BYTES = 1 << 19
-_MOST_RUNS = 256
-_CHUNK_LINES = 10_000
+_MOST_RUNS = 64
+_CHUNK_LINES = 4_096
 
 
 class DiskSorter:
@@ -90,6 +90,7 @@ class DiskSorter:
         # list.sort merges sorted stretches in C, several times faster than a heap of lines.
         readers = [self._blocks(start, end, _MERGE_BYTES // len(runs)) for start, end in runs]
         heads = [(next(reader), reader, 0) for reader in readers]
+        ready: list[str] = []
         while heads:
             bound = min(lines[-1] for lines, _, _ in heads)
             due: list[str] = []
@@ -107,7 +108,10 @@ class DiskSorter:
                     later.append((lines, reader, low_water))
             heads = later
             due.sort()
-            yield from _chunks(due)
+            ready += due
+            if not heads or len(ready) >= _CHUNK_LINES // 4 or sum(map(len, ready)) > _MERGE_BYTES // 2:
+                yield from _chunks(ready)
+                ready = []
 
 
 def _as_bytes(lines: list[str]) -> bytes:

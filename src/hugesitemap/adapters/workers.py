@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
-import threading
-import time
 from collections.abc import Callable, Generator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack, contextmanager
@@ -55,29 +52,13 @@ def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Gener
 
 @contextmanager
 def _processes(jobs: int) -> Generator[Executor]:
-    # Unlike multiprocessing, loky never imports __main__, so callers need no guard and may be threads.
-    import loky  # pyright: ignore[reportMissingTypeStubs]
+    from .process_pool import ProcessPool
 
-    executor: Any = loky.ProcessPoolExecutor(jobs, initializer=_serve, initargs=(os.getpid(),))
-    try:
-        yield executor
-    except BrokenExecutor as error:
-        raise SitemapError("a worker process was killed, perhaps for lack of memory. Try fewer --jobs.") from error
-    finally:
-        executor.shutdown(kill_workers=True)
-
-
-def _serve(coordinator: int) -> None:
-    """Leave Ctrl-C to the coordinator, and do not outlive it."""
-
-    def watch() -> None:
-        while os.getppid() == coordinator:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
+    with ProcessPool(jobs) as executor:
+        try:
+            yield executor
+        except BrokenExecutor as error:
+            raise SitemapError(f"{error}. If it ran out of memory, try fewer --jobs.") from error
 
 
 @contextmanager

@@ -27,7 +27,7 @@ Side = tuple[str, Callable[[], Iterator[Batch]]]
 
 def differences(new: tuple[str, PackedBatch] | None, old: Side | None, cancel: bool) -> str:
     """A task: each entry as a line that ends in its file's label. `cancel` drops those that both sides have."""
-    new_lines = new[1].unpacked().lines() if new else []
+    new_lines = [line for batch in new[1].batches() for line in batch.lines()] if new else []
     old_lines = [line for batch in old[1]() for line in batch.lines()] if old else []
     if cancel and new and old:
         common = set(new_lines).intersection(old_lines)

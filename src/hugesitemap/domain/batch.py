@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-import hashlib
+import zlib
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import Any
 
 DEFAULTED = "~"
 """Prefix of a priority that is only the site's default, and so yields to a section's."""
+LASTMODS, EXTENSIONS = 1, 4
+"""Places among `Batch.columns`."""
+
+PIECE_ENTRIES = 2_048
+_LONG_VALUE = 160
 
 
 def priority_text(priority: float) -> str:
@@ -77,40 +83,51 @@ class Batch:
         return Batch(fields[0::5], fields[1::5], _shared(fields[2::5]), _shared(fields[3::5]), fields[4::5])
 
     def packed(self) -> PackedBatch:
-        return PackedBatch(len(self), tuple(map(_packed, self.columns)))
+        starts = range(0, len(self), PIECE_ENTRIES)
+        parts = [self[start : start + PIECE_ENTRIES] for start in starts] if len(starts) > 1 else [self] * len(starts)
+        return PackedBatch(len(self), tuple((len(part), *map(_packed, part.columns)) for part in parts))
 
     def __reduce__(self) -> tuple[Callable[..., Batch], tuple[object, ...]]:
-        # Pickling five texts is several times faster than pickling 250,000.
+        # Pickling a few long texts is several times faster than pickling every value.
         return PackedBatch.unpacked, (self.packed(),)
 
 
 @dataclass(frozen=True)
 class PackedBatch:
-    """A batch at rest, in a third of the memory. A column is its values joined by newlines, or their one value."""
+    """Entries at rest, in a third of the memory or less, and in pieces that can be unpacked one by one."""
 
-    count: int
-    columns: tuple[str, ...]
+    count: int = 0
+    pieces: tuple[tuple[Any, ...], ...] = ()
+    """Each is its count, then its five columns as `_packed` gives them."""
+
+    def batches(self) -> Iterator[Batch]:
+        return (Batch(*(_values(column, count) for column in columns)) for count, *columns in self.pieces)
 
     def unpacked(self) -> Batch:
-        return Batch(*(text.split("\n") if "\n" in text else [text] * self.count for text in self.columns))
+        whole = Batch()
+        for batch in self.batches():
+            whole.extend(batch)
+        return whole
+
+    def texts(self, column: int) -> Iterator[str]:
+        """For each piece, the column's values joined by newlines, or its one value."""
+        return (_text(piece[1 + column]) for piece in self.pieces)
 
     def digest(self) -> str:
-        digest = hashlib.sha256()
-        for text in self.columns:
-            digest.update(text.encode())
-            digest.update(b"\0")
-        return digest.hexdigest()[:32]
+        """The same however the entries are divided into pieces."""
+        import hashlib  # OpenSSL would cost every worker 4 MB.
+
+        whole = hashlib.sha256()
+        for column in range(5):
+            digest = hashlib.sha256()
+            for piece, text in zip(self.pieces, self.texts(column), strict=True):
+                digest.update(f"{text}\n".encode() * (1 if "\n" in text else piece[0]))
+            whole.update(digest.digest())
+        return whole.hexdigest()[:32]
 
     @staticmethod
     def joined(parts: Sequence[PackedBatch]) -> PackedBatch:
-        def column(texts: tuple[str, ...]) -> str:
-            if "\n" not in texts[0] and len(set(texts)) == 1:
-                return texts[0]
-            counted = zip(texts, parts, strict=True)
-            return "\n".join(text if "\n" in text else "\n".join([text] * part.count) for text, part in counted)
-
-        columns = zip(*(part.columns for part in parts), strict=True)
-        return PackedBatch(sum(part.count for part in parts), tuple(map(column, columns)))
+        return PackedBatch(sum(part.count for part in parts), tuple(each for part in parts for each in part.pieces))
 
 
 def is_constant(column: list[str]) -> bool:
@@ -121,5 +138,18 @@ def _shared(column: list[str]) -> list[str]:
     return column[:1] * len(column) if is_constant(column) else column
 
 
-def _packed(column: list[str]) -> str:
-    return "".join(column[:1]) if is_constant(column) else "\n".join(column)
+def _packed(column: list[str]) -> str | bytes:
+    if is_constant(column):
+        return column[0]
+    text = "\n".join(column)
+    # Long values would make a shard weigh 50 MB, and they repeat themselves.
+    return zlib.compress(text.encode(), 1) if len(text) > _LONG_VALUE * len(column) else text
+
+
+def _text(column: str | bytes) -> str:
+    return column if isinstance(column, str) else zlib.decompress(column).decode()
+
+
+def _values(column: str | bytes, count: int) -> list[str]:
+    text = _text(column)
+    return text.split("\n") if "\n" in text else [text] * count

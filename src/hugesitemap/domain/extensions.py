@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
 NAMESPACES = {
@@ -19,16 +21,48 @@ Node: TypeAlias = "tuple[str, dict[str, str], str | Sequence[Node]]"
 Text is stripped and holds no control characters: `("image:image", {}, [("image:loc", {}, "https://...")])`.
 """
 
+_SHAPE_STEP = re.compile(r"<([^@(=/]+)([^(=/]*)([(=/])|\)")
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def pack(nodes: Sequence[Node]) -> str:
-    """The size of the XML comes first, so that shards are cut to the byte without unpacking anything."""
-    return f"{_xml_bytes(nodes)} {_to_json(nodes)}" if nodes else ""
+    """The size of the XML, the shape of the tree, and its texts: `75 <image:image(<image:loc=)|["https://..."]`.
+
+    Shards are cut to the byte by the size alone, and the writer builds elements once for each shape.
+    """
+    if not nodes:
+        return ""
+    shape: list[str] = []
+    values: list[str] = []
+    quotes = _flatten(nodes, shape, values)
+    text, all_values = "".join(shape), "".join(values)
+    size = _markup_bytes(text) + len(all_values.encode()) + len("quot;") * quotes + len("amp;") * all_values.count("&")
+    size += len("lt;") * (all_values.count("<") + all_values.count(">"))
+    # Only the shape has a "<", so that `uses_prefix` cannot be misled by a text.
+    texts = _to_json(values).replace("<", "\\u003c")
+    return f"{size} {text if text.isascii() else text.encode('ascii', 'replace').decode()}|{texts}"
+
+
+def shape_and_values(packed: str) -> tuple[str, list[str]]:
+    start, end = packed.index(" ") + 1, packed.index("|[")
+    return packed[start:end], json.loads(packed[end + 1 :])
 
 
 def unpack(packed: str) -> list[Node]:
-    return json.loads(packed[packed.index(" ") :]) if packed else []
+    if not packed:
+        return []
+    shape, values = shape_and_values(packed)
+    texts = iter(values)
+    levels: list[list[Node]] = [[]]
+    for tag, names, ending in _SHAPE_STEP.findall(shape):
+        if not tag:
+            levels.pop()
+            continue
+        attributes = {name: next(texts) for name in names.split("@")[1:]}
+        children: list[Node] = []
+        levels[-1].append((tag, attributes, children if ending == "(" else next(texts) if ending == "=" else ""))
+        levels += [children] * (ending == "(")
+    return levels[0]
 
 
 def packed_xml_bytes(packed: str) -> int:
@@ -36,21 +70,34 @@ def packed_xml_bytes(packed: str) -> int:
 
 
 def uses_prefix(packed: str, prefix: str) -> bool:
-    return f'["{prefix}:' in packed
+    return f"<{prefix}:" in packed
 
 
-def _xml_bytes(nodes: Sequence[Node]) -> int:
-    size = 0
+def _flatten(nodes: Sequence[Node], shape: list[str], values: list[str]) -> int:
+    """Returns how many quotation marks the attributes hold."""
+    quotes = 0
     for tag, attributes, content in nodes:
-        size += 2 * len(tag) + len("<></>")
-        for name, value in attributes.items():
-            size += len(name) + len(' =""') + _text_bytes(value) + len("quot;") * value.count('"')
-        size += _text_bytes(content) if isinstance(content, str) else _xml_bytes(content)
-    return size
+        if attributes:
+            tag = f"{tag}@{'@'.join(attributes)}"
+            values += attributes.values()
+            quotes += "".join(attributes.values()).count('"')
+        if not content:
+            shape.append(f"<{tag}/")
+        elif isinstance(content, str):
+            shape.append(f"<{tag}=")
+            values.append(content)
+        else:
+            shape.append(f"<{tag}(")
+            quotes += _flatten(content, shape, values)
+            shape.append(")")
+    return quotes
 
 
-def _text_bytes(text: str) -> int:
-    size = len(text.encode())
-    if "&" in text or "<" in text or ">" in text:
-        size += len("amp;") * text.count("&") + len("lt;") * (text.count("<") + text.count(">"))
+@lru_cache(maxsize=256)
+def _markup_bytes(shape: str) -> int:
+    size = 0
+    for tag, names, ending in _SHAPE_STEP.findall(shape):
+        if tag:
+            size += len(tag) + len("</>") if ending == "/" else 2 * len(tag) + len("<></>")
+            size += len(names) + len('=""') * names.count("@")
     return size

@@ -8,6 +8,9 @@ MAX_ENTRIES = 50_000
 MAX_BYTES = 52_428_800
 """Of one file, before gzip."""
 
+MAX_ENTRY_BYTES = 5 << 20
+"""Our own limit on one entry's XML, over twice 1,000 images with the longest URLs."""
+
 MAX_URL_LENGTH = 2_047
 
 MIN_URL_LENGTH = 12

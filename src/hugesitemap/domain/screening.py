@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from .batch import Batch
-from .extensions import Node, pack, unpack, uses_prefix
+from .extensions import Node, pack, packed_xml_bytes, unpack, uses_prefix
 from .lastmod import DAY, seconds_of
-from .limits import MAX_URL_LENGTH, MIN_URL_LENGTH, NEWS_SECONDS
+from .limits import MAX_ENTRY_BYTES, MAX_URL_LENGTH, MIN_URL_LENGTH, NEWS_SECONDS
 from .tally import Tally
 
 
 def within_length_limits(batch: Batch, tally: Tally) -> Batch:
+    # Half of the limit: a reader counts by whole blocks, and must be able to read back whatever we write.
+    if any(batch.extensions) and max(sizes := list(map(packed_xml_bytes, batch.extensions))) > MAX_ENTRY_BYTES // 2:
+        for at, size in enumerate(sizes):
+            if size > MAX_ENTRY_BYTES // 2:
+                batch.extensions[at] = ""
+                tally.skip("extensions_too_large", batch.locs[at])
     lengths = set(map(len, batch.locs))
     if min(lengths) >= MIN_URL_LENGTH and max(lengths) <= MAX_URL_LENGTH:
         return batch

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -39,12 +38,6 @@ class Section:
             check_changefreq(self.changefreq)
         if self.priority is not None:
             check_fraction(self.priority, "priority")
-
-
-def routing_digest(sections: Sequence[Section]) -> str:
-    """Equal digests send every URL to the same section."""
-    rules = repr([(section.name, section.match) for section in sections])
-    return hashlib.sha256(rules.encode()).hexdigest()[:8]
 
 
 def route(batch: Batch, sections: Sequence[Section]) -> Iterator[tuple[str, Batch]]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from .batch import Batch, PackedBatch
+from .batch import PIECE_ENTRIES, Batch, PackedBatch
 from .extensions import packed_xml_bytes
 from .limits import MAX_BYTES
 from .published import Child
@@ -71,8 +71,8 @@ class ShardCutter:
         self._count = self._bytes = 0
         self._has_split = False
         self._held: Shard | None = None
-        """The last shard waits for the next: they may join, and a site's only shard is its entry point."""
-        self._held_may_join = self._wants_join = False
+        """A whole range's shard waits for the next, which it may join."""
+        self._wants_join = False
 
     def add(self, batch: Batch) -> Iterator[Shard]:
         start = 0
@@ -85,16 +85,15 @@ class ShardCutter:
 
     def finish(self) -> Iterator[Shard]:
         yield from self._close_range()
-        if self._held:
-            yield self._held
+        yield from self._release()
 
     def _fill(self) -> float:
         return max(self._count / self._max_urls, self._bytes / _ENTRY_BYTES_PER_FILE)
 
     def _gather(self, batch: Batch) -> Iterator[Shard]:
-        if batch:
-            self._gathered.append(chunk := _chunk(batch))
-            self._count, self._bytes = self._count + len(batch), self._bytes + chunk.xml_bytes
+        for chunk in _chunks(batch, min(self._max_urls, PIECE_ENTRIES)):
+            self._gathered.append(chunk)
+            self._count, self._bytes = self._count + chunk.entries.count, self._bytes + chunk.xml_bytes
         while self._fill() > (1 if self.is_first_cut else 2 * _ROOMY):
             yield from self._split_off(1 if self.is_first_cut else _ROOMY)
 
@@ -108,11 +107,11 @@ class ShardCutter:
         else:
             shard, held = self._take(1), self._held
             shrank = shard.owner is not None and shard.entries.count < shard.owner.file.mark.count
-            if held and self._held_may_join and (shrank or self._wants_join) and self._both_fit(held, shard):
+            if held and (shrank or self._wants_join) and self._both_fit(held, shard):
                 self._held, self._wants_join = _joined([held, shard], held.owner), True
             else:
-                yield from self._hold(shard, may_join=True)
-                self._wants_join = shrank
+                yield from self._release()
+                self._held, self._wants_join = shard, shrank
         self._has_split = False
 
     def _both_fit(self, first: Shard, second: Shard) -> bool:
@@ -122,10 +121,11 @@ class ShardCutter:
     def _split_off(self, share: float) -> Iterator[Shard]:
         # The parts of a split join nothing in this run, so an insertion never rewrites a neighbour.
         self._has_split = True
-        return self._hold(self._take(share), may_join=False)
+        yield from self._release()
+        yield self._take(share)
 
-    def _hold(self, shard: Shard, *, may_join: bool) -> Iterator[Shard]:
-        held, self._held, self._held_may_join = self._held, shard, may_join
+    def _release(self) -> Iterator[Shard]:
+        held, self._held = self._held, None
         return iter([held] if held else [])
 
     def _take(self, share: float) -> Shard:
@@ -136,8 +136,8 @@ class ShardCutter:
             if chunk.entries.count > room or chunk.xml_bytes > byte_room:
                 batch = chunk.entries.unpacked()
                 cut = max(_how_many_fit(batch[:room], byte_room), not taken)
-                taken += [_chunk(batch[:cut])] if cut else []
-                self._gathered.extendleft(_chunks(batch[cut:], self._max_urls))
+                taken += _chunks(batch[:cut], len(batch))
+                self._gathered.extendleft(_chunks(batch[cut:], len(batch)))
                 break
             taken.append(chunk)
             room, byte_room = room - chunk.entries.count, byte_room - chunk.xml_bytes
@@ -146,13 +146,10 @@ class ShardCutter:
         return shard
 
 
-def _chunk(batch: Batch) -> Shard:
-    return Shard(batch.packed(), xml_bytes(batch))
-
-
 def _chunks(batch: Batch, size: int) -> list[Shard]:
-    """Last first. Small ones keep a small `max_urls` from unpacking a large batch once for every shard."""
-    return [_chunk(batch[start : start + size]) for start in reversed(range(0, len(batch), size))]
+    """A cut unpacks the chunk that it falls in, so they are small."""
+    parts = (batch[start : start + size] for start in range(0, len(batch), size))
+    return [Shard(part.packed(), xml_bytes(part)) for part in parts]
 
 
 def _joined(parts: list[Shard], owner: Child | None) -> Shard:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from stat import ST_MTIME
 from typing import NamedTuple
 
-from ...domain.batch import Batch
+from ...domain.batch import Batch, PackedBatch
 from ...domain.lastmod import plausible_seconds, plausible_utc_texts
 from ...domain.tally import Tally
 from .folders import Folder, FolderReader, WalkSettings, check_still_there
@@ -29,7 +29,7 @@ class Remainder(NamedTuple):
 
 @dataclass
 class Scanned:
-    batch: Batch = field(default_factory=Batch)
+    entries: PackedBatch = field(default_factory=PackedBatch)
     doubtful: list[int] = field(default_factory=list[int])
     """Positions of folders that are listed only if something in them is."""
     tally: Tally = field(default_factory=Tally)
@@ -88,15 +88,15 @@ def scan(settings: WalkSettings, listing: Listing, budget: int) -> Scanned:
             # The keys done so far are the best guide to the size of those to come.
             per_task = budget * frame.position // (cost - frame.cost_before + 1) if frame.position else budget
             scanned.rest.append(Remainder(Listing(frame.folder, keys), max(1, per_task * 9 // 10)))
-    scanned.batch = dated_batch(locs, times, settings.now, scanned.tally)
+    scanned.entries = dated_batch(locs, times, settings.now, scanned.tally)
     return scanned
 
 
-def dated_batch(locs: list[str], times: list[int], now: int, tally: Tally) -> Batch:
+def dated_batch(locs: list[str], times: list[int], now: int, tally: Tally) -> PackedBatch:
     lastmods = plausible_utc_texts(times, now)
     if not all(lastmods):
         tally.skip_all("implausible_date", [loc for loc, lastmod in zip(locs, lastmods, strict=True) if not lastmod])
-    return Batch(locs, lastmods)
+    return Batch(locs, lastmods).packed()
 
 
 def newest_entries(settings: WalkSettings, listing: Listing) -> tuple[int, list[tuple[int, str]]]:

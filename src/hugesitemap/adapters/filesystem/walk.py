@@ -113,13 +113,13 @@ class _Walker:
         waiting = Batch()
         for scanned in self._scans(start):
             self.tally.add_skips(scanned.tally)
-            batch = scanned.batch
             if waiting or scanned.doubtful:
                 doubtful = [*range(len(waiting)), *(len(waiting) + at for at in scanned.doubtful)]
-                waiting.extend(batch)
+                waiting.extend(scanned.entries.unpacked())
                 batch, waiting = self._settled(waiting, doubtful)
-            if batch:
-                yield batch
+                yield from filter(None, [batch])
+            else:
+                yield from scanned.entries.batches()
         self.tally.skip_all("nothing_kept_inside", waiting.locs)
 
     def _settled(self, batch: Batch, doubtful: list[int]) -> tuple[Batch, Batch]:
@@ -177,7 +177,7 @@ class _Walker:
             entered = reader.enter(unopened)
             if entered is None:
                 if is_root and self.settings.directory_urls:
-                    own_entry.batch = Batch([unopened.url])
+                    own_entry.entries = Batch([unopened.url]).packed()
                 return own_entry, iter(())
             folder, status = entered
             for keys in reader.keys(folder, status):
@@ -190,9 +190,9 @@ class _Walker:
             holds_output = reader.holds_output(status)
             if holds_output:
                 newest = self._newest_time(listings())
-                own_entry.batch = Batch([folder.url], [utc_text(newest) if newest else ""])
+                own_entry.entries = Batch([folder.url], [utc_text(newest) if newest else ""]).packed()
             else:
-                own_entry.batch = dated_batch([folder.url], [status[ST_MTIME]], self.settings.now, own_entry.tally)
+                own_entry.entries = dated_batch([folder.url], [status[ST_MTIME]], self.settings.now, own_entry.tally)
             if not is_root and (holds_output or not folder.filter.kept_whole):
                 own_entry.doubtful.append(0)
         return own_entry, listings()

@@ -69,12 +69,6 @@ def _remove_all(paths: Iterable[Path]) -> None:
             path.unlink()
 
 
-def _write_file(name: str, staged: Path | None, like: Path, mark: Mark, entries: PackedBatch) -> SitemapFile:
-    from .writer import write_file
-
-    return write_file(name, staged, like, mark, entries)
-
-
 class FolderOutput:
     def __init__(
         self,
@@ -125,8 +119,10 @@ class FolderOutput:
         return partial(read_entries, self._folder / file.name, file)
 
     def writer(self, name: str, staged_as: str | None = None) -> Callable[[Mark, PackedBatch], SitemapFile]:
+        from .writer import write_file
+
         staged = None if self._request.dry_run else self._staging_path(name, staged_as or name)
-        return partial(_write_file, name, staged, self._model_for(name))
+        return partial(write_file, name, staged, self._model_for(name))
 
     def copy_staged(self, name: str, copy: str) -> None:
         if not self._request.dry_run:

@@ -9,8 +9,9 @@ from typing import Any, BinaryIO, Literal
 
 from lxml import etree
 
+from ...domain.limits import MAX_ENTRY_BYTES
 from ...domain.validation.raw import RawBatch, RefusedFileError
-from .reader_bytes import MOST_ENTRY_BYTES, SitemapBytes
+from .reader_bytes import SitemapBytes
 from .reader_entries import EntryColumns
 from .reader_plain import plain_entries
 
@@ -81,8 +82,8 @@ class SitemapReader:
                     return root
                 if failure:
                     raise self.source.html_or(self._malformed(failure))
-            if self.source.size > MOST_ENTRY_BYTES:
-                raise self.source.refusal("oversized", f"no element starts in its first {MOST_ENTRY_BYTES:,} bytes")
+            if self.source.size > MAX_ENTRY_BYTES:
+                raise self.source.refusal("oversized", f"no element starts in its first {MAX_ENTRY_BYTES:,} bytes")
         if not self.source.head.strip():
             raise self.source.refusal("empty-file", "it is empty")
         raise self.source.html_or(self.source.refusal("xml-malformed", "it ends before any element"))
@@ -130,8 +131,8 @@ class SitemapReader:
             self._unfinished_bytes = 0
             return True
         self._unfinished_bytes += len(data)
-        if self._unfinished_bytes > MOST_ENTRY_BYTES:
-            raise self.source.refusal("oversized", f"no entry ends within {MOST_ENTRY_BYTES:,} bytes")
+        if self._unfinished_bytes > MAX_ENTRY_BYTES:
+            raise self.source.refusal("oversized", f"no entry ends within {MAX_ENTRY_BYTES:,} bytes")
         return False
 
     def _read_finished(self) -> bool:

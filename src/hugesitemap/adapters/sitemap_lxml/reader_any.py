@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from itertools import chain, compress, count
 from typing import BinaryIO
 
+from ...domain.limits import MAX_ENTRY_BYTES
 from ...domain.validation.raw import RawBatch
 from .reader import SitemapReader
-from .reader_bytes import MOST_ENTRY_BYTES, SitemapBytes
+from .reader_bytes import SitemapBytes
 
 _URL_LINE = re.compile(rb"^[ \t]*https?://", re.IGNORECASE | re.MULTILINE)
 
@@ -31,8 +32,8 @@ class TextSitemapReader:
             except UnicodeDecodeError as error:
                 line = first_line + error.object.count(b"\n", 0, error.start)
                 raise self.source.refusal("encoding", "it holds bytes that are not UTF-8", line) from None
-            if len(rest) > MOST_ENTRY_BYTES:
-                raise self.source.refusal("oversized", f"a line is over {MOST_ENTRY_BYTES:,} bytes long", first_line)
+            if len(rest) > MAX_ENTRY_BYTES:
+                raise self.source.refusal("oversized", f"a line is over {MAX_ENTRY_BYTES:,} bytes long", first_line)
             texts = list(map(str.strip, text.split("\n"))) if text.strip() else []
             if locs := list(filter(None, texts)):
                 entries += len(locs)

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from ...domain.limits import MAX_BYTES, MAX_ENTRIES
+from ...domain.limits import MAX_BYTES, MAX_ENTRIES, MAX_ENTRY_BYTES
 from ...domain.validation.raw import RefusedFileError
 
 _CHUNK_BYTES = 1 << 18
@@ -18,9 +18,6 @@ _MOST_UNPACKED_BYTES = 2 * MAX_BYTES
 _MOST_UNPACKED_ENTRIES = 10 * MAX_ENTRIES
 _MOST_RATIO = 700
 """Even the most repetitive valid sitemaps shrink only about 500 times; a bomb nears gzip's limit of 1,032."""
-
-MOST_ENTRY_BYTES = 4 << 20
-"""An entry is held whole. This leaves room for 1,000 images with the longest URLs."""
 
 
 class SitemapBytes:
@@ -43,7 +40,7 @@ class SitemapBytes:
         while chunk:
             yield chunk
             chunk = self._read(_CHUNK_BYTES)
-            most = min(_MOST_UNPACKED_BYTES, MOST_ENTRY_BYTES + _MOST_RATIO * self._packed.size)
+            most = min(_MOST_UNPACKED_BYTES, MAX_ENTRY_BYTES + _MOST_RATIO * self._packed.size)
             if self.compressed and self.size > most:
                 raise self.refusal("oversized", f"{self._packed.size:,} bytes of gzip unpack to more than {most:,}")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,11 +11,11 @@ from typing import Any
 
 from lxml import etree
 
-from ...domain.batch import Batch, PackedBatch, is_constant
+from ...domain.batch import EXTENSIONS, LASTMODS, Batch, PackedBatch, is_constant
 from ...domain.errors import PublishError
-from ...domain.extensions import NAMESPACES, Node, unpack, uses_prefix
+from ...domain.extensions import NAMESPACES, Node, shape_and_values, unpack, uses_prefix
 from ...domain.lastmod import newest
-from ...domain.limits import MAX_BYTES, SITEMAP_NAMESPACE
+from ...domain.limits import MAX_BYTES, MAX_ENTRIES, SITEMAP_NAMESPACE
 from ...domain.mark import BLANK_CHECKSUM, Mark
 from ...domain.published import SitemapFile
 from ...domain.urls import spell_all
@@ -24,19 +24,32 @@ from .libdeflate import crc32, gzip_compress
 
 _XSI = "http://www.w3.org/2001/XMLSchema-instance"
 _FIELDS = ("loc", "lastmod", "changefreq", "priority")
+_MOST_TEMPLATES = 64
+
+_Slot = tuple[Any, str]
+"""An element, and the name of an attribute or "" for its text."""
 
 
 def write_file(name: str, staged: Path | None, like: Path, mark: Mark, entries: PackedBatch) -> SitemapFile:
     """A task. With nowhere to stage, as on a dry run, it only encodes and validates."""
-    batch = entries.unpacked()
-    # Stricter than a schema's anyURI, which takes relative URLs and raw spaces, and several times as fast.
-    if (spelled := spell_all(batch.locs)) != batch.locs:
-        loc = next(loc for loc, right in zip(batch.locs, spelled, strict=True) if loc != right)
-        raise _invalid(name, f"{loc!r} is not an absolute, percent-encoded URL")
-    mark = replace(mark, newest=newest(batch.lastmods))
-    xml = encode(mark, batch, [prefix for prefix in NAMESPACES if uses_prefix(entries.columns[-1], prefix)])
-    file = SitemapFile(name, "intact", mark, bool(mark.children), len(xml), batch.locs[0], batch.locs[-1])
-    del batch, spelled
+    if entries.count > MAX_ENTRIES:
+        raise _invalid(name, f"it has {entries.count:,} entries, over the limit of {MAX_ENTRIES:,}")
+    dates = [newest(text.split("\n")) for text in entries.texts(LASTMODS)]
+    mark = replace(mark, newest=newest(dates))
+    used = {prefix for text in entries.texts(EXTENSIONS) for prefix in NAMESPACES if uses_prefix(text, prefix)}
+    ends: list[str] = []
+
+    def checked_batches() -> Iterator[Batch]:
+        for batch in entries.batches():
+            # Stricter than a schema's anyURI, which takes relative URLs and raw spaces, and several times as fast.
+            if (spelled := spell_all(batch.locs)) != batch.locs:
+                loc = next(loc for loc, right in zip(batch.locs, spelled, strict=True) if loc != right)
+                raise _invalid(name, f"{loc!r} is not an absolute, percent-encoded URL")
+            ends.extend((batch.locs[0], batch.locs[-1]))
+            yield batch
+
+    xml = encode(mark, checked_batches(), sorted(used))
+    file = SitemapFile(name, "intact", mark, bool(mark.children), len(xml), ends[0], ends[-1])
     validate(name, xml)
     if staged:
         try:
@@ -49,10 +62,8 @@ def write_file(name: str, staged: Path | None, like: Path, mark: Mark, entries: 
     return file
 
 
-def encode(mark: Mark, batch: Batch, prefixes: Sequence[str]) -> bytes:
+def encode(mark: Mark, batches: Iterable[Batch], prefixes: Sequence[str]) -> bytes:
     root, entry, schema = ("sitemapindex", "sitemap", "siteindex") if mark.children else ("urlset", "url", "sitemap")
-    if mark.children:
-        batch = Batch(batch.locs, batch.lastmods)
     namespaces: Any = {None: SITEMAP_NAMESPACE, "xsi": _XSI} | {prefix: NAMESPACES[prefix] for prefix in prefixes}
     location = {f"{{{_XSI}}}schemaLocation": f"{SITEMAP_NAMESPACE} {SITEMAP_NAMESPACE}/{schema}.xsd"}
     comment = etree.Comment(mark.comment())
@@ -62,7 +73,8 @@ def encode(mark: Mark, batch: Batch, prefixes: Sequence[str]) -> bytes:
         xml.write(comment, pretty_print=True)
         with xml.element(f"{{{SITEMAP_NAMESPACE}}}{root}", location, nsmap=namespaces):
             xml.write("\n")
-            _write_entries(xml, entry, batch)
+            for batch in batches:
+                _write_entries(xml.write, entry, Batch(batch.locs, batch.lastmods) if mark.children else batch)
     stream.write(b"\n")
     checksum = b"%08x" % crc32(stream.getvalue(), 0)
     stream.seek(stream.getvalue().index(b"crc32=" + BLANK_CHECKSUM) + len(b"crc32="))
@@ -70,56 +82,56 @@ def encode(mark: Mark, batch: Batch, prefixes: Sequence[str]) -> bytes:
     return stream.getvalue()
 
 
-def _write_entries(xml: Any, tag: str, batch: Batch) -> None:
-    # Refilling one element is three times as fast as nesting contexts. It has no namespace, and so takes the root's.
-    write = xml.write
+def _write_entries(write: Callable[[Any], None], tag: str, batch: Batch) -> None:
+    # Refilling one element is three times as fast as nesting xmlfile's contexts.
     if all(map(is_constant, batch.columns[2:])) and not batch.extensions[0]:
-        entry, fields = _template(tag, [column[0] for column in batch.columns[:4]])
+        entry, slots = _template(tag, [column[0] for column in batch.columns[:4]], "")
+        loc = slots[0][0]
         if all(batch.lastmods):
-            for fields[0].text, fields[1].text in zip(batch.locs, batch.lastmods, strict=True):
+            lastmod = slots[1][0]
+            for loc.text, lastmod.text in zip(batch.locs, batch.lastmods, strict=True):
                 write(entry)
             return
         if not any(batch.lastmods):
-            for fields[0].text in batch.locs:
+            for loc.text in batch.locs:
                 write(entry)
             return
-    templates: dict[tuple[bool, ...], tuple[Any, list[Any]]] = {}
+    templates: dict[tuple[object, ...], tuple[Any, list[_Slot]]] = {}
     for *texts, extensions in zip(*batch.columns, strict=True):
-        shape = (not texts[1], not texts[2], not texts[3])
-        entry, fields = templates.get(shape) or templates.setdefault(shape, _template(tag, texts))
-        for field, text in zip(fields, filter(None, texts), strict=True):
-            field.text = text
-        if extensions:
-            with xml.element(tag):
-                write(*fields)
-                _write_nodes(xml, unpack(extensions))
-            write("\n")
-        else:
-            write(entry)
+        shape, values = shape_and_values(extensions) if extensions else ("", ())
+        key = (not texts[1], not texts[2], not texts[3], shape)
+        if key not in templates:
+            templates = {} if len(templates) > _MOST_TEMPLATES else templates
+            templates[key] = _template(tag, texts, extensions)
+        entry, slots = templates[key]
+        for (element, attribute), text in zip(slots, (*filter(None, texts), *values), strict=True):
+            if attribute:
+                element.set(attribute, text)
+            else:
+                element.text = text
+        write(entry)
 
 
-def _template(tag: str, texts: Sequence[str]) -> tuple[Any, list[Any]]:
-    entry = etree.Element(tag)
+def _template(tag: str, texts: Sequence[str], extensions: str) -> tuple[Any, list[_Slot]]:
+    """An entry's element, and where each of its values goes."""
+    # lxml would declare a namespace anew on every entry that it writes. So these elements have none, and take
+    # theirs from the root: only an HTML document allows the colon in such a name.
+    entry = etree.HTMLParser().makeelement(tag)
     entry.tail = "\n"
-    for field, text in zip(_FIELDS, texts, strict=True):
-        if text:
-            etree.SubElement(entry, field).text = text
-    return entry, list(entry)
+    slots: list[_Slot] = []
 
-
-def _write_nodes(xml: Any, nodes: Sequence[Node]) -> None:
-    for tag, attributes, content in nodes:
-        with xml.element(_qualified(tag), attributes):
+    def add(parent: Any, nodes: Sequence[Node]) -> None:
+        for name, attributes, content in nodes:
+            element = etree.SubElement(parent, name, attributes)
+            slots.extend((element, attribute) for attribute in attributes)
             if not isinstance(content, str):
-                _write_nodes(xml, content)
+                add(element, content)
             elif content:
-                xml.write(content)
+                element.text = content
+                slots.append((element, ""))
 
-
-@cache
-def _qualified(tag: str) -> str:
-    prefix, name = tag.split(":")
-    return f"{{{NAMESPACES[prefix]}}}{name}"
+    add(entry, [*((field, {}, text) for field, text in zip(_FIELDS, texts, strict=True) if text), *unpack(extensions)])
+    return entry, slots
 
 
 class _KeepNothing:

@@ -1,0 +1,79 @@
+"""An executor of fresh Python processes, each spoken to through its standard input and output.
+
+multiprocessing imports the caller's `__main__` in each worker, which runs a script with no guard again. loky does
+not, but its two tracker processes and its queues take a quarter of the memory that a whole run may use.
+"""
+
+from __future__ import annotations
+
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.process_worker import serve; serve()"
+_PIPE_BYTES = 1 << 20
+
+
+class ProcessPool(Executor):
+    def __init__(self, jobs: int) -> None:
+        self._threads = ThreadPoolExecutor(jobs)
+        self._processes = [_started() for _ in range(jobs)]
+        self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
+        for process in self._processes:
+            self._idle.put(process)
+
+    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        return self._threads.submit(self._call, (fn, args, kwargs))
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Ends the workers at once: whoever wanted a result has waited for it."""
+        for process in self._processes:
+            process.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for process in self._processes:
+            with suppress(OSError), process:
+                pass
+
+    def _call(self, task: object) -> Any:
+        process = self._idle.get()
+        assert process.stdin
+        assert process.stdout
+        try:
+            pickle.dump(task, process.stdin, pickle.HIGHEST_PROTOCOL)
+            process.stdin.flush()
+            error, result = pickle.load(process.stdout)
+        except Exception as broken:
+            process.kill()  # Half a message may be left in its pipe.
+            raise BrokenExecutor(f"worker process {process.pid} stopped answering: {broken!r}") from broken
+        finally:
+            self._idle.put(process)
+        if error:
+            raise error
+        return result
+
+
+def _started() -> subprocess.Popen[bytes]:
+    # In a group of its own, a worker leaves Ctrl-C to the coordinator. It ends when its input does.
+    process = subprocess.Popen(
+        [sys.executable, "-X", f"utf8={sys.flags.utf8_mode}", "-c", _START, *map(str, sys.path)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+    if sys.platform == "linux":
+        import fcntl
+
+        # Each read of a pipe costs a wait for the interpreter lock, so a result should fit in few.
+        for pipe in filter(None, (process.stdin, process.stdout)):
+            with suppress(OSError):
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return process
