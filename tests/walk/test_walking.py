@@ -148,6 +148,12 @@ def test_publishing_inside_the_tree_changes_nothing_in_the_next_run(root, output
     assert from_tree(root, root / output, **settings).status == "unchanged"
 
 
+def test_a_report_in_the_tree_hides_only_itself(root):
+    make_tree(root, "report.html", "report2.html", "report-annual-1.html")
+    result = from_tree(root, side_files=[root / "report.html"])
+    assert paths_in(result) == ["", "report-annual-1.html", "report2.html"]
+
+
 def test_the_output_folder_takes_the_date_of_its_newest_listed_entry(root):
     make_tree(root, "old.html", "pages/a.html", "images/a.png", mtime=1_000_000_000)
     make_tree(root, "pages/", mtime=1_100_000_000)

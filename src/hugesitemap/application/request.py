@@ -77,7 +77,9 @@ class GenerateRequest:
     """False leaves them queued for `notify`."""
     changes_path: StrPath | None = None
     other_outputs: Sequence[StrPath] = ()
-    """Other sites' output paths, and reports: no walk lists them."""
+    """Other sites' output paths: no walk lists their files, and no shard takes their names."""
+    side_files: Sequence[StrPath] = ()
+    """Other files that the caller writes, such as a report: no walk lists them."""
 
     def __post_init__(self) -> None:
         folder_url(self.base_url, "base_url")

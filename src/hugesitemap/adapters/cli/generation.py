@@ -98,8 +98,8 @@ class Generation:
 
     def _generate(self, site: SiteConfig, statistics: SiteStatistics | None) -> GenerateResult:
         request = composition.request_for(site)
-        unlisted = (*request.other_outputs, *self._side_files().values())
-        request = replace(request, **self.overrides, changes_path=self.changes, other_outputs=unlisted)
+        side_files = list(self._side_files().values())
+        request = replace(request, **self.overrides, changes_path=self.changes, side_files=side_files)
         with progress_bar(site.name, shown=sys.stderr.isatty() and not self.invocation.quiet) as advance:
 
             def watch(batch: Batch) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,28 +46,26 @@ class OwnFiles:
                 found[identity] = OwnNames(f"{known.regex}|{names.regex}", known.has_output or names.has_output)
         return found
 
-    def _add(self, path: StrPath, *, output: bool) -> None:
-        for each in {absolute(path), Path(os.path.realpath(absolute(path)))}:
-            regex = Naming.of(each.name).any_name if output else re.escape(each.name)
-            self.placed.append((each.parent, OwnNames(regex, output)))
+    def _add(self, path: StrPath | None, names_for: Callable[[str], str], *, output: bool) -> None:
+        for each in {absolute(path), Path(os.path.realpath(absolute(path)))} if path else ():
+            self.placed.append((each.parent, OwnNames(names_for(each.name), output)))
 
     @staticmethod
     def of(spec: FilterSpec, request: GenerateRequest | None, state: Path | None) -> OwnFiles:
+        own = OwnFiles([f"*{LOCK_SUFFIX}", f"*{STAGING_SUFFIX}", "*.crawlstate.json", "*.crawl.log"])
         names = [spec.nested_ignore_filename, spec.nested_keep_filename]
         settings = [spec.ignore_file, spec.keep_file]
-        outputs: list[StrPath | None] = []
         if request:
-            outputs = [request.output_path, request.changes_path, *request.other_outputs]
+            for path in (request.output_path, *request.other_outputs):
+                own._add(path, lambda name: Naming.of(name).any_name, output=True)
+            for path in (request.changes_path, *request.side_files):
+                own._add(path, re.escape, output=True)
             if notify := request.notify:
                 settings.append(notify.search_console_credentials)
                 names.append(notify.indexnow_key and f"{notify.indexnow_key}.txt")
                 names.append((notify.indexnow_key_location or "").rpartition("/")[2])
-        own = OwnFiles([f"*{LOCK_SUFFIX}", f"*{STAGING_SUFFIX}", "*.crawlstate.json", "*.crawl.log"])
+        for path in settings:
+            own._add(path, re.escape, output=False)
         own.patterns += [literal_pattern(name) for name in names if name]
-        if state:
-            own.patterns.append(f"{state.stem}.*")
-        for path in filter(None, settings):
-            own._add(path, output=False)
-        for path in filter(None, outputs):
-            own._add(path, output=True)
+        own.patterns += [f"{state.stem}.*"] if state else []
         return own
