@@ -2,6 +2,7 @@
 
 import gc
 import os
+import os
 import sys
 
 
@@ -9,6 +10,8 @@ def run() -> int:
     # Importing makes many objects and no garbage. Collecting then, and again at exit, takes a sixth of a small run.
     gc.set_threshold(20_000)
     # Pydantic would search every installed package for plugins, and show them our settings.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # Looking for pydantic's plugins opens the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from .adapters.cli.main import main
 
