@@ -6,7 +6,6 @@ Run as a script, this file is the server for the last two.
 from __future__ import annotations
 
 import asyncio
-import os
 import random
 import re
 import socket
@@ -171,16 +170,8 @@ def time_crawl(bench: Bench, url: str, count: int, *, first: bool = True) -> Tim
 
 
 def weigh_crawl(bench: Bench, count: int) -> Timing:
-    """The crawl is one process, whose peak comes in its last moments. Sampling can miss that; the kernel does not."""
-    folder = emptied(bench.folder / "crawl-ours")
-    env = {**os.environ, "XDG_STATE_HOME": str(folder / "state")}
     with own_server(count) as url:
-        started = time.perf_counter()
-        _, _, usage = os.wait4(os.posix_spawn(OURS, crawl_command(folder, url, count), env), 0)
-        seconds = time.perf_counter() - started
-    check_count(folder, count)
-    megabytes = usage.ru_maxrss * 1024 / 1e6
-    return Timing(seconds, megabytes, megabytes)
+        return time_crawl(Bench(bench.folder, runs=1), url, count)
 
 
 def as_urlset(folder: Path, urls: list[str]) -> None:

@@ -18,6 +18,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -114,23 +115,21 @@ def emptied(folder: Path) -> Path:
 
 
 def measure(command: Sequence[object], *, statuses: Sequence[int] = (0,), **options) -> Timing:
-    peaks = {"largest": 0, "together": 0}
+    together = [0]
     finished = threading.Event()
 
-    def sample(process: psutil.Process) -> None:
+    def sample(timer: psutil.Process) -> None:
         pause = 0.05
         while not finished.wait(pause):
             pause = min(0.25, pause * 1.5)  # Sampling takes CPU from what it measures.
-            try:
-                family = [process, *process.children(recursive=True)]
-                peaks["largest"] = max(peaks["largest"], *map(_peak_resident_bytes, family))
-                peaks["together"] = max(peaks["together"], sum(each.memory_full_info().pss for each in family))
-            except (psutil.Error, OSError):
-                continue
+            with suppress(psutil.Error, OSError):
+                together.append(sum(each.memory_full_info().pss for each in timer.children(recursive=True)))
 
-    with tempfile.TemporaryFile() as errors:
+    with tempfile.TemporaryFile() as errors, tempfile.NamedTemporaryFile("r") as peak:
+        # GNU time has the kernel's figure for the largest process, which sampling could miss.
+        timed = ["/usr/bin/time", "--quiet", "--format=%M", f"--output={peak.name}", *map(str, command)]
         start = time.perf_counter()
-        child = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL, stderr=errors, **options)
+        child = subprocess.Popen(timed, stdout=subprocess.DEVNULL, stderr=errors, **options)
         sampler = threading.Thread(target=sample, args=(psutil.Process(child.pid),))
         sampler.start()
         status = child.wait()
@@ -140,12 +139,7 @@ def measure(command: Sequence[object], *, statuses: Sequence[int] = (0,), **opti
         if status not in statuses:
             errors.seek(0)
             raise SystemExit(f"{command} exited with {status}:\n{errors.read()[-2000:].decode(errors='replace')}")
-    return Timing(seconds, peaks["largest"] / 1e6, peaks["together"] / 1e6)
-
-
-def _peak_resident_bytes(process: psutil.Process) -> int:
-    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-    return int(found[1]) * 1024 if found else 0
+        return Timing(seconds, int(peak.read()) * 1024 / 1e6, max(together) / 1e6)
 
 
 def url_fingerprint(folder: Path) -> tuple[int, int]:

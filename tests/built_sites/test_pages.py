@@ -4,7 +4,7 @@ import pytest
 from support.sitemaps import assert_passes_official_schemas, parse
 
 from hugesitemap.adapters import workers
-from hugesitemap.adapters.sources import pages_reading
+from hugesitemap.adapters.sources.pages import reading as pages_reading
 from hugesitemap.application.request import DirectoryRequest
 from hugesitemap.composition import explain_path, generate_sitemap
 from hugesitemap.domain.errors import ConfigurationError

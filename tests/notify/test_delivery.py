@@ -16,9 +16,9 @@ from hugesitemap.adapters.state import SqliteState
 from hugesitemap.application.request import GenerateRequest
 from hugesitemap.composition.notify import announcer_for
 from hugesitemap.domain.batch import Batch
-from hugesitemap.domain.changes import ChangeBatch
 from hugesitemap.domain.errors import ConfigurationError, PublishError
 from hugesitemap.domain.notify import NotifySettings
+from hugesitemap.domain.publishing.changes import ChangeBatch
 
 BASE = "https://example.com/"
 SITEMAP = f"{BASE}site%20maps/sitemap.xml"

@@ -10,12 +10,12 @@ from support.sitemaps import assert_passes_official_schemas, fields_by_loc, pars
 
 from hugesitemap import Section, SitemapError
 from hugesitemap.adapters.sitemap_lxml import writer
-from hugesitemap.application import draft
-from hugesitemap.domain import shards
+from hugesitemap.application.publishing import draft
 from hugesitemap.domain.batch import Batch
 from hugesitemap.domain.extensions import NAMESPACES, pack, unpack
 from hugesitemap.domain.lastmod import utc_text
-from hugesitemap.domain.mark import Mark
+from hugesitemap.domain.publishing import shards
+from hugesitemap.domain.publishing.mark import Mark
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_three_shards_shrink_to_one(output):
     ("added", "removed", "newest_last"), [(6, 6, False), (9, 3, False), (2, 4, False), (6, 6, True), (5, 0, True)]
 )
 def test_a_year_of_churn_leaves_shards_half_full(added, removed, newest_last):
-    from hugesitemap.domain.published import Child, SitemapFile
+    from hugesitemap.domain.publishing.published import Child, SitemapFile
 
     chance, children = random.Random(7), []
     site = {f"{chance.random():.9f}" for _ in range(1200)}

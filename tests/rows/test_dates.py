@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.rows import NOW, read
 
-from hugesitemap.domain.dates import read_date
 from hugesitemap.domain.errors import SourceError
 from hugesitemap.domain.lastmod import plausible_seconds, seconds_of
+from hugesitemap.domain.rows.dates import read_date
 from hugesitemap.domain.settings import zone_named
 
 

@@ -9,8 +9,8 @@ from lxml import etree
 from support.sitemaps import NS
 from support.validation import DECLARATION, SITE, XMLNS, codes, link, url, urlset
 
-from hugesitemap.adapters.sitemap_lxml import reader_bytes
-from hugesitemap.adapters.sitemap_lxml.reader_any import open_sitemap
+from hugesitemap.adapters.sitemap_lxml.reader import unpacking
+from hugesitemap.adapters.sitemap_lxml.reader.any_format import open_sitemap
 from hugesitemap.domain.errors import UnreadableSitemapError
 
 
@@ -44,7 +44,7 @@ def test_chunks_and_the_shortcut_change_nothing(pieces, chunk_bytes):
         for entry in etree.fromstring(content).iterchildren(f"{NS}url")
     ]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reader_bytes, "_CHUNK_BYTES", chunk_bytes)
+        patch.setattr(unpacking, "_CHUNK_BYTES", chunk_bytes)
         assert rows(content) == expected
 
 

@@ -33,6 +33,8 @@ _NESTING_TAG = re.compile(
     rb"([a-z][\w:-]*)(?=[\s>])(?![^<>]*/>)",
     re.IGNORECASE,
 )
+_AS_WINDOWS_1252 = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
+"""Browsers read pages labelled Latin-1 so, and those pages rely on it for quotation marks and the euro sign."""
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -69,7 +71,7 @@ def _tree(body: bytes, charset: str | None) -> LexborHTMLParser:
 def _read_metadata(tree: LexborHTMLParser, page: Page, base: str) -> None:
     for title in tree.tags("title"):
         if title.parent and title.parent.tag != "svg":
-            page.title = " ".join(title.text()[:_MOST_TITLE_CHARACTERS].split())
+            page.title = " ".join(title.text()[:_MOST_TITLE_CHARACTERS].translate(_AS_WINDOWS_1252).split())
             break
     for link in tree.tags("link"):
         if link.parent and link.parent.tag == "head":

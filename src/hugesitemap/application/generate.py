@@ -10,24 +10,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..domain.batch import Batch
-from ..domain.changes import ADDED, CHANGED, REMOVED
 from ..domain.errors import ConfigurationError
-from ..domain.guard import check_not_empty, check_shrink
-from ..domain.screening import within_length_limits
+from ..domain.publishing.changes import ADDED, CHANGED, REMOVED
+from ..domain.publishing.guard import check_not_empty, check_shrink
+from ..domain.publishing.screening import within_length_limits
 from ..domain.urls import folder_url, host_of, spell
-from .change_log import ChangeLog
-from .deltas import add_deltas
-from .draft import Draft
 from .ordering import merge, overlay
 from .ports import Announcer, Source, StateFile, Workspace
-from .publication import Publication, prepare
+from .publishing.change_log import ChangeLog
+from .publishing.deltas import add_deltas
+from .publishing.draft import Draft
+from .publishing.publication import Publication, prepare
+from .publishing.sharding import Sharding
 from .request import DirectoryRequest, GenerateRequest, StrPath
 from .result import FileSummary, GenerateResult
-from .sharding import Sharding
 
 if TYPE_CHECKING:
     from ..domain.filters import FilterSpec
-    from .output import Output, WriteSitemap
+    from .publishing.output import Output, WriteSitemap
 
 __all__ = ["ContentSource", "DirectoryRequest", "GenerateRequest", "GenerateResult", "generate_sitemap"]
 

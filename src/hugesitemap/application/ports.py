@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from ..domain.batch import Batch
-    from ..domain.changes import ChangeBatch
+    from ..domain.publishing.changes import ChangeBatch
     from ..domain.tally import Tally
     from .request import GenerateRequest
     from .result import NotifyOutcome

@@ -9,12 +9,12 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from ..domain.batch import Batch, default_priority_text
-from ..domain.columns import find_columns
-from ..domain.date_column import OrderEvidence
 from ..domain.errors import ConfigurationError, SitemapError, SourceError
 from ..domain.limits import CHANGEFREQS
-from ..domain.records import no_url_column, rows_of, table_rows
-from ..domain.rows import Chunk, RowRules, Rows, normalise
+from ..domain.rows.columns import find_columns
+from ..domain.rows.date_column import OrderEvidence
+from ..domain.rows.normaliser import Chunk, RowRules, Rows, normalise
+from ..domain.rows.records import no_url_column, rows_of, table_rows
 from ..domain.settings import check_fraction, zone_named
 from ..domain.tally import Tally
 from ..domain.urls import folder_url, host_of, spell

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from ..adapters.config.models import SiteConfig
     from ..adapters.filesystem.explain import Explanation
     from ..application.generate import ContentSource
-    from ..application.output import WriteSitemap
     from ..application.ports import Announcer, Source, StateFile
+    from ..application.publishing.output import WriteSitemap
     from ..application.result import GenerateResult
     from ..domain.batch import Batch
     from ..domain.notify import NotifySettings

@@ -13,9 +13,9 @@ from ..adapters.disk_sort import DiskSorter
 from ..adapters.validation.disk import DiskStore
 from ..adapters.validation.files import SpoolingChecker, open_file
 from ..adapters.workers import open_workers
-from ..application.validate import validate
-from ..application.validate_listing import Listing
-from ..application.validate_ports import SitemapStore
+from ..application.validate.listing import Listing
+from ..application.validate.ports import SitemapStore
+from ..application.validate.run import validate
 from ..domain.errors import SitemapError
 from ..domain.validation.outcome import Validation
 from ..domain.validation.raw import RawBatch

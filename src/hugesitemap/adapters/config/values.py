@@ -51,7 +51,7 @@ def _check_loc(value: str, key: str) -> None:
 
 
 def _moment(value: object) -> date | str:
-    from ...domain.dates import read_lone_date
+    from ...domain.rows.dates import read_lone_date
 
     if read_lone_date(str(value), timezone.utc) is None:
         raise ValueError(f"lastmod is {value!r}. Give a date such as 2026-03-04 or 2026-03-04T05:06:07Z.")

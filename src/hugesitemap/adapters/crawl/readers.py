@@ -8,8 +8,8 @@ from typing import IO, BinaryIO, cast
 
 from ...application.crawl.ports import FoundSitemap
 from ...domain.crawl.response import Response
-from ...domain.mark import MARK
 from ...domain.page import Page
+from ...domain.publishing.mark import MARK
 from ..html_page import parse_page
 from ..http.robots import Robots
 
@@ -29,7 +29,7 @@ class WebReaders:
         return tempfile.TemporaryFile()
 
     def sitemap(self, file: IO[bytes], url: str) -> FoundSitemap:
-        from ..sitemap_lxml.reader_any import open_sitemap
+        from ..sitemap_lxml.reader.any_format import open_sitemap
 
         reader = open_sitemap(cast("BinaryIO", file), url)
         is_ours = MARK.search(reader.source.head) is not None

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...domain.errors import SourceError
 from ...domain.filters import FilterSpec, FolderFilter
@@ -46,6 +46,11 @@ class Folder(NamedTuple):
     def child(self, key: str) -> Folder:
         name = path_spelled_as(key[:-1])
         return Folder(f"{self.path}{name}/", self.url + key, self.filter.enter(name), self.above)
+
+
+def mtime_of(status: os.stat_result) -> int:
+    """In whole seconds. The float could round up to the next."""
+    return int(status[stat.ST_MTIME])
 
 
 def unreadable(path: str, error: OSError) -> SourceError:
@@ -136,13 +141,14 @@ class FolderReader:
         joined = "\0".join(keys)
         names = path_spelled_as(joined).split("\0") if "%" in joined else keys
         try:
-            descriptor, status_of = self._open(folder), os.stat
+            descriptor = self._open(folder)
+            status_of: Any = os.stat
             if isinstance(descriptor, int):
                 return keys, [status_of(name, dir_fd=descriptor)[stat.ST_MTIME] for name in names]
         except OSError:
             pass  # The slow way finds the name at fault.
         found = {key: self._status(folder.path + name, "vanished") for key, name in zip(keys, names, strict=True)}
-        return [key for key in keys if found[key]], [each[stat.ST_MTIME] for each in found.values() if each]
+        return [key for key in keys if found[key]], [mtime_of(each) for each in found.values() if each]
 
     def _open(self, folder: Folder) -> int | str:
         if not _BY_DESCRIPTOR:

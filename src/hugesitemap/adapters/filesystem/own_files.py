@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...application.request import GenerateRequest, StrPath, absolute
 from ...domain.filters import FilterSpec
-from ...domain.naming import Naming
+from ...domain.publishing.naming import Naming
 from .lock import LOCK_SUFFIX
 from .rules import literal_pattern
 from .staging import STAGING_SUFFIX

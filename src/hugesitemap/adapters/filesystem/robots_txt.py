@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...application.ports import StateFile
 from ...domain.errors import PublishError
-from ...domain.robots_line import with_sitemap_line
+from ...domain.publishing.robots_line import with_sitemap_line
 from .lock import waiting_lock
 from .staging import write_atomically
 

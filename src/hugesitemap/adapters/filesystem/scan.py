@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from contextlib import closing
 from dataclasses import dataclass, field
-from stat import ST_MTIME
 from typing import NamedTuple
 
 from ...domain.batch import Batch, PackedBatch
 from ...domain.lastmod import plausible_seconds, plausible_utc_texts
 from ...domain.tally import Tally
-from .folders import Folder, FolderReader, WalkSettings, check_still_there
+from .folders import Folder, FolderReader, WalkSettings, check_still_there, mtime_of
 
 _FOLDER_COST = 8
 """Opening a folder takes about as long as listing this many files."""
@@ -79,7 +78,7 @@ def scan(settings: WalkSettings, listing: Listing, budget: int) -> Scanned:
                     if not folder.filter.kept_whole:
                         scanned.doubtful.append(len(locs))
                     locs.append(folder.url)
-                    times.append(status[ST_MTIME])
+                    times.append(mtime_of(status))
                 stack.append(_Frame(folder, keys, cost))
     if "vanished" in scanned.tally.skipped:
         check_still_there(settings.root)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
-from stat import ST_MTIME
 from typing import TYPE_CHECKING
 
 from ...application.ports import LineSorter, Workers, Workspace
@@ -24,7 +23,7 @@ from ...domain.tally import Tally
 from ...domain.urls import folder_url, path_spelled_as
 from ..disk_sort import DiskSorter
 from ..workers import open_workers
-from .folders import Folder, FolderReader, WalkSettings, unreadable
+from .folders import Folder, FolderReader, WalkSettings, mtime_of, unreadable
 from .own_files import OwnFiles, identity_of
 from .rules import root_filter
 from .scan import Listing, Remainder, Scanned, dated_batch, newest_entries, scan
@@ -192,7 +191,7 @@ class _Walker:
                 newest = self._newest_time(listings())
                 own_entry.entries = Batch([folder.url], [utc_text(newest) if newest else ""]).packed()
             else:
-                own_entry.entries = dated_batch([folder.url], [status[ST_MTIME]], self.settings.now, own_entry.tally)
+                own_entry.entries = dated_batch([folder.url], [mtime_of(status)], self.settings.now, own_entry.tally)
             if not is_root and (holds_output or not folder.filter.kept_whole):
                 own_entry.doubtful.append(0)
         return own_entry, listings()

@@ -13,8 +13,8 @@ from contextlib import contextmanager
 
 from ...application.ports import StateFile
 from ...domain.batch import DEFAULTED, Batch
-from ...domain.changes import REMOVED, ChangeBatch
 from ...domain.errors import PublishError
+from ...domain.publishing.changes import REMOVED, ChangeBatch
 
 _TABLES = (
     # The checksum is that of the new entry, and NULL for a removed URL.

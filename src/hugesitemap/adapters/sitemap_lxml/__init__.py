@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
-    from ...application.output import Output
+    from ...application.publishing.output import Output
     from ...application.request import GenerateRequest
 
 

@@ -11,8 +11,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ...application.ports import StateFile
-from ...domain.mark import Mark
-from ...domain.published import SitemapFile
+from ...domain.publishing.mark import Mark
+from ...domain.publishing.published import SitemapFile
 
 
 class FileCache:

@@ -14,8 +14,8 @@ from ...domain.errors import PublishError, UnreadableSitemapError
 from ...domain.extensions import pack
 from ...domain.lastmod import newest
 from ...domain.limits import MAX_BYTES, MAX_ENTRIES
-from ...domain.mark import BLANK_CHECKSUM, FORMAT, MARK, Mark
-from ...domain.published import SitemapFile
+from ...domain.publishing.mark import BLANK_CHECKSUM, FORMAT, MARK, Mark
+from ...domain.publishing.published import SitemapFile
 from ...domain.tally import Tally
 from ...domain.urls import origin_of, spell_all
 from .libdeflate import crc32
@@ -69,8 +69,8 @@ def read_entries(path: Path, file: SitemapFile) -> Iterator[Batch]:
 
 
 def _respelled(batch: Batch) -> Batch:
-    from ...domain.date_column import OrderEvidence
-    from ...domain.rows import RowRules, Rows, normalise
+    from ...domain.rows.date_column import OrderEvidence
+    from ...domain.rows.normaliser import RowRules, Rows, normalise
 
     locs = spell_all(batch.locs)
     batch = Batch(locs, *batch.columns[1:]).where(locs)

@@ -15,12 +15,12 @@ from pathlib import Path
 from ...application.ports import StateFile, Workers, Workspace
 from ...application.request import GenerateRequest, absolute
 from ...domain.batch import Batch, PackedBatch
-from ...domain.changes import ChangeBatch
-from ...domain.commit import Phases
 from ...domain.errors import PublishError
-from ...domain.mark import Mark
-from ...domain.naming import Naming
-from ...domain.published import PublishedSet, SitemapFile
+from ...domain.publishing.changes import ChangeBatch
+from ...domain.publishing.commit import Phases
+from ...domain.publishing.mark import Mark
+from ...domain.publishing.naming import Naming
+from ...domain.publishing.published import PublishedSet, SitemapFile
 from ...domain.tally import Tally
 from ...domain.urls import spell_path
 from ..disk_sort import DiskSorter

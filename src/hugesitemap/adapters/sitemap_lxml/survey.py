@@ -11,8 +11,8 @@ from ...application.ports import Workers
 from ...application.request import GenerateRequest, absolute
 from ...application.tasks import results_in_order
 from ...domain.errors import PublishError
-from ...domain.naming import Naming, Part
-from ...domain.published import Child, PublishedSet, SitemapFile, short_digest
+from ...domain.publishing.naming import Naming, Part
+from ...domain.publishing.published import Child, PublishedSet, SitemapFile, short_digest
 from ...domain.urls import path_spelled_as
 from .file_cache import FileCache
 from .inspection import inspect, marked_part, read_entries

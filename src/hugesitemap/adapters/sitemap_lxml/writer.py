@@ -16,8 +16,8 @@ from ...domain.errors import PublishError
 from ...domain.extensions import NAMESPACES, Node, shape_and_values, unpack, uses_prefix
 from ...domain.lastmod import newest
 from ...domain.limits import MAX_BYTES, MAX_ENTRIES, SITEMAP_NAMESPACE
-from ...domain.mark import BLANK_CHECKSUM, Mark
-from ...domain.published import SitemapFile
+from ...domain.publishing.mark import BLANK_CHECKSUM, Mark
+from ...domain.publishing.published import SitemapFile
 from ...domain.urls import spell_all
 from ..filesystem.staging import write_synced
 from .libdeflate import crc32, gzip_compress
@@ -122,7 +122,8 @@ def _template(tag: str, texts: Sequence[str], extensions: str) -> tuple[Any, lis
 
     def add(parent: Any, nodes: Sequence[Node]) -> None:
         for name, attributes, content in nodes:
-            element = etree.SubElement(parent, name, attributes)
+            element = parent.makeelement(name, attributes)
+            parent.append(element)
             slots.extend((element, attribute) for attribute in attributes)
             if not isinstance(content, str):
                 add(element, content)

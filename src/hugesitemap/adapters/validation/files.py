@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...application.ports import Workers
 from ...application.tasks import results_in_order
-from ...application.validate_ports import SitemapStore
+from ...application.validate.ports import SitemapStore
 from ...domain.extensions import NAMESPACES
 from ...domain.limits import SITEMAP_NAMESPACE
 from ...domain.validation.file_check import FileCheck, Listed
@@ -19,7 +19,7 @@ from ...domain.validation.places import Place, is_ours
 from ...domain.validation.raw import RawBatch, RefusedFileError
 from ...domain.validation.statistics import SiteStatistics
 from ..sitemap_lxml.reader import SitemapReader
-from ..sitemap_lxml.reader_any import TextSitemapReader, open_sitemap
+from ..sitemap_lxml.reader.any_format import TextSitemapReader, open_sitemap
 
 _BYTES_PER_URL = 500
 """Workers count work in URLs written, and checking one takes a fraction of that."""

@@ -6,9 +6,9 @@ import re
 from datetime import tzinfo
 from typing import Literal, TypeAlias
 
-from ..dates import read_lone_date
 from ..lastmod import plausible_seconds, seconds_of, utc_text
 from ..page import Page
+from ..rows.dates import read_lone_date
 from .records import Record
 from .response import Response, http_seconds
 

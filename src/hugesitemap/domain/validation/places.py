@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from ..naming import Naming
+from ..publishing.naming import Naming
 
 MOST_LEVELS = 4
 """Of files below one another. The protocol allows two."""

@@ -1,0 +1,99 @@
+"""Finding what changed, in flat memory.
+
+Each rewritten file is compared with the one it replaces. What is left over on either side is sorted on disk,
+where a URL that only moved between files meets itself again and cancels out.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import chain, groupby
+from operator import itemgetter
+
+from ...domain.batch import Batch, PackedBatch
+from ...domain.publishing.changes import ADDED, CHANGED, REMOVED, ChangeBatch
+from ...domain.tally import EXAMPLES
+from ..ports import Workspace
+
+NEW, OLD, DELTA = "n", "o", "d"
+"""The first character of a file's label."""
+_STALE = "stale"
+"""Not a change, but a delta has it wrong: only an interrupted run or an edit leaves this."""
+_LINES_AT_ONCE = 10_000
+
+Side = tuple[str, Callable[[], Iterator[Batch]]]
+
+
+def differences(new: tuple[str, PackedBatch] | None, old: Side | None, cancel: bool) -> str:
+    """A task: each entry as a line that ends in its file's label. `cancel` drops those that both sides have."""
+    new_lines = [line for batch in new[1].batches() for line in batch.lines()] if new else []
+    old_lines = [line for batch in old[1]() for line in batch.lines()] if old else []
+    if cancel and new and old:
+        common = set(new_lines).intersection(old_lines)
+        new_lines, old_lines = ([line for line in side if line not in common] for side in (new_lines, old_lines))
+    sides = ((new_lines, new and new[0]), (old_lines, old and old[0]))
+    return "".join(f"\t{label}\n".join([*lines, ""]) for lines, label in sides)
+
+
+class ChangeLog:
+    def __init__(self, workspace: Workspace) -> None:
+        self._differences = workspace.new_sorter()
+        self._changes = workspace.new_sorter()
+        self.counts: Counter[str] = Counter()
+        self.examples: dict[str, list[str]] = {}
+        self.moves: set[tuple[str, str]] = set()
+        """Labels of an old file, and of a new one that took URLs from it."""
+
+    def add_differences(self, text: str) -> None:
+        self._differences.add(text.split("\n")[:-1])
+
+    def count_as_added(self, batch: Batch) -> None:
+        """For a first run whose changes nobody asks to see."""
+        self.counts[ADDED] += len(batch)
+        examples = self.examples.setdefault(ADDED, [])
+        examples += batch.locs[: EXAMPLES - len(examples)]
+
+    def settle(self) -> None:
+        """Call once, after the last differences."""
+        lines = chain.from_iterable(self._differences.sorted_chunks())
+        split = ((line[: line.index("\t")], *line.rpartition("\t")[::2]) for line in lines)
+        found: list[str] = []
+        for loc, group in groupby(split, itemgetter(0)):
+            kind, entry = self._judge(list(group))
+            if kind:
+                self.counts[kind] += 1
+                if self.counts[kind] <= EXAMPLES and kind != _STALE:
+                    self.examples.setdefault(kind, []).append(loc)
+                found.append(f"{entry}\t{kind}")
+                if len(found) == _LINES_AT_ONCE:
+                    self._changes.add(found)
+                    found = []
+        self._changes.add(found)
+
+    def _judge(self, group: list[tuple[str, ...]]) -> tuple[str | None, str]:
+        if len(group) == 1:
+            _, entry, label = group[0]
+            return {NEW: ADDED, OLD: REMOVED, DELTA: _STALE}[label[0]], entry
+        old = {label[1:]: entry for _, entry, label in group if label[0] == OLD}
+        new = next((each for each in group if each[2][0] == NEW), None)
+        if new is None:
+            return REMOVED if old else _STALE, next(iter(old.values()), group[0][1])
+        _, entry, label = new
+        self.moves.update((giver, label[1:]) for giver in old)
+        if entry not in old.values():
+            return CHANGED if old else ADDED, entry
+        return _STALE if any(each[2][0] == DELTA and each[1] != entry for each in group) else None, entry
+
+    def batches(self, *kinds: str) -> Iterator[ChangeBatch]:
+        wanted = kinds or (ADDED, CHANGED, REMOVED)
+        for lines in self._changes.sorted_chunks():
+            if chosen := [line.rpartition("\t") for line in lines if line.endswith(wanted)]:
+                yield ChangeBatch([kind for _, _, kind in chosen], Batch.from_lines(entry for entry, _, _ in chosen))
+
+    def removed_locs(self) -> Iterator[str]:
+        return (loc for changes in self.batches(REMOVED) for loc in changes.entries.locs)
+
+    def superseded_locs(self) -> Iterator[list[str]]:
+        """Sorted: the URLs whose entry in any earlier delta is out of date."""
+        return ([line[: line.index("\t")] for line in lines] for lines in self._changes.sorted_chunks())

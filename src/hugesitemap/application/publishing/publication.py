@@ -1,0 +1,97 @@
+"""Giving the drafted children their entry points, and working out the steps that make them live."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ...domain.batch import Batch, PackedBatch
+from ...domain.publishing.commit import Commit, Phases
+from ...domain.publishing.mark import Mark
+from ...domain.publishing.naming import Part
+from ...domain.publishing.published import index_date, short_digest
+from ...domain.sections import MAIN
+from ...domain.urls import spell_path
+from .change_log import ChangeLog
+from .draft import Draft, DraftFile
+from .output import Output
+from .sharding import OnlyShard
+
+_KIND_ORDER = ("urls", "news", "delta")
+
+
+@dataclass(frozen=True)
+class Publication:
+    files: list[DraftFile]
+    """Children first, the entry point last."""
+    phases: Phases
+
+
+def prepare(output: Output, draft: Draft, only: OnlyShard | None, changes: ChangeLog) -> Publication:
+    request, published, naming = output.workspace.request, output.published, output.naming
+    if only and draft.children:
+        draft.add_child(only.part, only.entries, request.max_urls)
+        only = None
+    draft.wait()
+    # The sort is stable: a section's shards stay in the order of their ranges, which the next run relies on.
+    draft.children.sort(key=lambda child: (child.part and (_KIND_ORDER.index(child.part.kind), child.part.group)) or ())
+    children = draft.children
+    names = [naming.twin] * (naming.twin in published.entry_points) + [naming.entry_point]
+
+    def entry_points(*, rewrite: bool) -> list[DraftFile]:
+        files: list[DraftFile] = []
+        for name in names:
+            mark, entries = (
+                (draft.mark_for(name, None, only.entries, request.max_urls), only.entries)
+                if only
+                else _index(output, draft, name, children, {})
+            )
+            files.append(draft.file(name, None, mark, entries, None if rewrite else published.entry_points.get(name)))
+        draft.wait()
+        return files
+
+    final_names = {child.part.text: child.name for child in children if child.part}
+    moves = {(published.children[int(old)].file.name, final_names.get(new, "")) for old, new in changes.moves}
+    commit = Commit(
+        published,
+        names={child.name for child in children},
+        staged_children=[child.name for child in children if child.staged],
+        staged_entry_points=(),
+        moves={(giver, receiver) for giver, receiver in moves if giver != receiver},
+    )
+    tops = entry_points(rewrite=commit.needs_bridge)
+    if commit.needs_bridge:
+        listed = children or [replace(tops[-1], part=Part("urls", MAIN, 1))]
+        phases = _bridged(output, draft, commit, listed, names)
+    else:
+        phases = replace(commit, staged_entry_points=[top.name for top in tops if top.staged]).direct()
+    return Publication([*children, *tops], phases)
+
+
+def _bridged(output: Output, draft: Draft, commit: Commit, listed: list[DraftFile], entry_points: list[str]) -> Phases:
+    token = os.urandom(4).hex()
+    in_use = {*commit.overwritten, *entry_points}
+    stand_ins = {
+        child.name: output.naming.bridge(child.part, token) for child in listed if child.part and child.name in in_use
+    }
+    for name, stand_in in stand_ins.items():
+        output.copy_staged(name, stand_in)
+    bridges = {name: f"bridge.{name}" for name in entry_points}
+    for name, staged_as in bridges.items():
+        mark, entries = _index(output, draft, name, listed, stand_ins)
+        output.writer(name, staged_as)(replace(mark, retired=tuple(sorted(commit.published.unmarked))), entries)
+    return commit.bridged(list(stand_ins.values()), bridges)
+
+
+def _index(
+    output: Output, draft: Draft, name: str, children: list[DraftFile], stand_ins: Mapping[str, str]
+) -> tuple[Mark, PackedBatch]:
+    before, now = output.published.by_part, output.workspace.now
+    digests = [short_digest(child.file.mark) for child in children]
+    entries = Batch(
+        [output.folder_url + spell_path(stand_ins.get(child.name, child.name)) for child in children],
+        [index_date(child.file.mark, before.get(child.part) if child.part else None, now) for child in children],
+        extensions=digests,  # Not written as XML: here they only count toward the index's own digest.
+    ).packed()
+    return replace(draft.mark_for(name, None, entries, 0), children=tuple(digests)), entries

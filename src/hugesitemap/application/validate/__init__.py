@@ -1,0 +1,1 @@
+"""Checking and listing any set of sitemaps."""

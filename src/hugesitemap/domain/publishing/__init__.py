@@ -1,0 +1,1 @@
+"""The published set: its names, shards and marks, and how it may change."""

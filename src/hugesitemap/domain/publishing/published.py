@@ -1,0 +1,111 @@
+"""The set that is live before a run. It is the truth: boundaries, changes and dates all come from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from ..lastmod import seconds_of, utc_text
+from .mark import CHILD_DIGEST_LENGTH, Mark
+from .naming import Part
+
+Condition = Literal["intact", "edited", "unmarked", "unreadable"]
+"""Ours as we wrote it; ours and changed since; another tool's; missing or no sitemap."""
+
+
+@dataclass(frozen=True)
+class SitemapFile:
+    name: str
+    condition: Condition
+    mark: Mark = field(default_factory=Mark)
+    """Unless intact, its count, digest and date come from parsing."""
+    is_index: bool = False
+    xml_bytes: int = 0
+    first: str = ""
+    last: str = ""
+
+    def holds(self, wanted: Mark) -> bool:
+        """Whether writing `wanted` would give this very file."""
+        mark = self.mark
+        same_settings = (mark.part, mark.max_urls, mark.level) == (wanted.part, wanted.max_urls, wanted.level)
+        return self.condition == "intact" and mark.digest == wanted.digest and same_settings and not mark.retired
+
+
+@dataclass(frozen=True)
+class Child:
+    """A file of URLs that the entry point names, or is."""
+
+    file: SitemapFile
+    part: Part | None
+    """None for the entry point, and for a name that is not of our making."""
+    index_date: str = ""
+    index_digest: str = ""
+
+    @property
+    def holds_site_urls(self) -> bool:
+        return self.part is None or self.part.kind == "urls"
+
+    @property
+    def agrees_with_index(self) -> bool:
+        return self.file.condition == "intact" and self.file.mark.digest.startswith(self.index_digest)
+
+
+@dataclass(frozen=True)
+class PublishedSet:
+    entry_points: dict[str, SitemapFile] = field(default_factory=dict[str, SitemapFile])
+    """Those that exist, under either spelling. `children` are the first one's."""
+    children: tuple[Child, ...] = ()
+    named: frozenset[str] = frozenset()
+    """Every child of any entry point."""
+    ours: frozenset[str] = frozenset()
+    """Existing children, live or left over, that we may overwrite or delete."""
+    unmarked: frozenset[str] = frozenset()
+    """Those of `ours` that are ours only because an entry point says so."""
+    reserved: frozenset[Part] = frozenset()
+    """Names that fit our naming but are someone else's."""
+
+    @cached_property
+    def by_part(self) -> dict[Part, Child]:
+        return {child.part: child for child in self.children if child.part}
+
+    @cached_property
+    def place_of(self) -> dict[str, int]:
+        return {child.file.name: place for place, child in enumerate(self.children)}
+
+    @cached_property
+    def is_adopted(self) -> bool:
+        """Whether we published it. Otherwise this run is the first, and only sets the baseline."""
+        return any(file.condition in ("intact", "edited") for file in self.entry_points.values())
+
+    @cached_property
+    def entry_points_agree(self) -> bool:
+        return len({file.mark.digest for file in self.entry_points.values()}) <= 1
+
+    @cached_property
+    def is_orderly(self) -> bool:
+        """Just as a finished run left it, but for lost files: no URL stands twice, and the deltas are current."""
+        if any(file.condition != "intact" for file in self.entry_points.values()):
+            return False
+        return all(
+            child.agrees_with_index or (child.file.condition == "unreadable" and not self.has_deltas)
+            for child in self.children
+        )
+
+    @cached_property
+    def has_deltas(self) -> bool:
+        return any(part.kind == "delta" for part in self.by_part)
+
+
+def index_date(new: Mark, before: Child | None, now: int) -> str:
+    """A child's date is its newest entry's. If the content changed and that did not advance, it is the run's."""
+    if before is None or not before.index_digest:
+        return new.newest
+    if new.digest.startswith(before.index_digest) and (before.agrees_with_index or before.file.condition != "intact"):
+        return before.index_date
+    earlier = seconds_of(before.index_date)
+    return new.newest if seconds_of(new.newest) > earlier else utc_text(max(now, earlier + 1))
+
+
+def short_digest(mark: Mark) -> str:
+    return mark.digest[:CHILD_DIGEST_LENGTH]

@@ -1,0 +1,1 @@
+"""Rows as lists, queries and programs give them, and the one normaliser."""

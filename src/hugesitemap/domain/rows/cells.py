@@ -1,0 +1,64 @@
+"""The values of a column as text, and a whole column as one text for the way to a worker."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date, datetime
+from operator import attrgetter
+from typing import Any, cast
+
+from ..lastmod import DAY, utc_text, utc_texts
+
+_LAST_SECOND = 2**36
+"""In the year 4147: far from plausible, and far from where the calendar ends."""
+
+
+def cell_text(value: object) -> str:
+    """NULL is "", a time with a zone is in UTC, and a list or mapping is JSON."""
+    if isinstance(value, datetime) and value.tzinfo and DAY < (seconds := value.timestamp()) < _LAST_SECOND:
+        return utc_text(int(seconds))
+    if isinstance(value, bytes | bytearray):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, list | tuple | dict | Mapping | set):
+        return _to_json(value) if value else ""
+    return "" if value is None or value != value else str(value)  # Data frames have NaN and NaT for NULL.
+
+
+def cell_texts(values: Sequence[object]) -> list[str]:
+    kinds = set(map(type, values))
+    if kinds <= {str}:
+        return cast("list[str]", values if isinstance(values, list) else list(values))
+    if kinds <= {str, type(None)}:
+        return cast("list[str]", [value or "" for value in values])
+    if kinds == {datetime} and all(map(attrgetter("tzinfo"), values)):
+        seconds = list(map(int, map(datetime.timestamp, cast("Sequence[datetime]", values))))
+        if min(seconds) > DAY and max(seconds) < _LAST_SECOND:
+            return utc_texts(seconds)
+    if kinds <= {float, type(None)} or kinds <= {date, type(None)}:
+        texts = {value: cell_text(value) for value in set(values)}
+        return [texts[value] for value in values]
+    return [value if type(value) is str else cell_text(value) for value in values]
+
+
+def packed_column(values: Sequence[Any]) -> str:
+    """Pickling one text is several times faster than pickling its parts, and works whatever the values were."""
+    try:
+        text = "\0".join(values)
+    except TypeError:
+        text = "\0".join(values := cell_texts(values))
+    # A NUL has no place in any column, and another control character keeps the value as invalid as it was.
+    return text if text.count("\0") < len(values) else "\0".join(value.replace("\0", "\1") for value in values)
+
+
+def unpacked_column(text: str) -> list[str]:
+    return text.split("\0")
+
+
+def _jsonable(value: Any) -> object:
+    if isinstance(value, Mapping):
+        return dict(cast("Mapping[object, object]", value))
+    return sorted(map(str, cast("Collection[object]", value))) if isinstance(value, set) else cell_text(value)
+
+
+_to_json = json.JSONEncoder(default=_jsonable, skipkeys=True).encode
