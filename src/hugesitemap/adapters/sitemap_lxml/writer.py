@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from lxml import etree
 
@@ -122,8 +122,7 @@ def _template(tag: str, texts: Sequence[str], extensions: str) -> tuple[Any, lis
 
     def add(parent: Any, nodes: Sequence[Node]) -> None:
         for name, attributes, content in nodes:
-            element = parent.makeelement(name, attributes)
-            parent.append(element)
+            element = cast(Any, etree.SubElement(parent, name, attributes))
             slots.extend((element, attribute) for attribute in attributes)
             if not isinstance(content, str):
                 add(element, content)
