@@ -71,7 +71,7 @@ def test_implausible_dates_are_left_out(root):
     make_tree(root, "zero", mtime=0)
     result = from_tree(root, directory_urls=False)
     assert list(published(result.paths_written[-1]).values()) == [{"priority": "0.5000"}] * 2
-    assert result.skipped == {"implausible_date": 2}
+    assert result.skipped == {"implausible_lastmod": 2}
 
 
 @linux

@@ -94,7 +94,7 @@ def scan(settings: WalkSettings, listing: Listing, budget: int) -> Scanned:
 def dated_batch(locs: list[str], times: list[int], now: int, tally: Tally) -> PackedBatch:
     lastmods = plausible_utc_texts(times, now)
     if not all(lastmods):
-        tally.skip_all("implausible_date", [loc for loc, lastmod in zip(locs, lastmods, strict=True) if not lastmod])
+        tally.skip_all("implausible_lastmod", [loc for loc, lastmod in zip(locs, lastmods, strict=True) if not lastmod])
     return Batch(locs, lastmods).packed()
 
 

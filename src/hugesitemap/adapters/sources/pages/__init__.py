@@ -108,7 +108,7 @@ class _RefinedWalk:
         for batch in self._walk.batches(replace(workspace, tally=own)):
             yield from (batch[start : start + _FILES_AT_ONCE] for start in range(0, len(batch), _FILES_AT_ONCE))
         if self._directory.lastmod != "mtime":
-            own.skipped.pop("implausible_date", None)
+            own.skipped.pop("implausible_lastmod", None)
         tally.add_skips(own)
 
     def _allowed_pages(self, batch: Batch, robots: TreeRobots, tally: Tally) -> Batch:
