@@ -50,7 +50,7 @@ def test_csv_keeps_titles_as_text_and_reads_back_as_a_list(site, tmp_path, capsy
     site.pages = {
         "/": page("/sjis", "/latin", "/tag", "/a.pdf", "/gone", title="=1+1"),
         "/sjis": Reply('<meta charset="Shift_JIS"><title>日本語</title>'.encode("sjis"), type="text/html"),
-        "/latin": Reply('<title>Café, "au"\n lait</title>'.encode("latin-1"), type="text/html; charset=ISO-8859-1"),
+        "/latin": Reply('<title>Café, "au"\n l€it</title>'.encode("cp1252"), type="text/html; charset=ISO-8859-1"),
         "/tag": page(title="<script>alert(1)</script>\x1b"),
         "/a.pdf": Reply(type="application/pdf"),
     }
@@ -60,7 +60,7 @@ def test_csv_keeps_titles_as_text_and_reads_back_as_a_list(site, tmp_path, capsy
             ["URL", "Title", "Canonical URL", "Type"],
             ["/", "'=1+1", "/", "Page"],
             ["/a.pdf", "", "/a.pdf", "Document"],
-            ["/latin", 'Café, "au" lait', "/latin", "Page"],
+            ["/latin", 'Café, "au" l€it', "/latin", "Page"],
             ["/sjis", "日本語", "/sjis", "Page"],
             ["/tag", "<script>alert(1)</script>", "/tag", "Page"],
         ]

@@ -110,6 +110,14 @@ def test_other_hosts_and_overlong_urls_are_counted_and_an_empty_source_makes_no_
     assert all(len(parse(path)) for path in url_files(output))
 
 
+def test_extensions_too_large_to_read_back_are_dropped_and_the_url_stays(tmp_path):
+    output = tmp_path / "sitemap.xml"
+    result = generate(output, [{"loc": "/many", "videos": [VIDEO | {"description": "x" * 2_000}] * 1_200}])
+    assert result.skipped == {"extensions_too_large": 1}
+    assert list(published(output)) == [f"{SITE}/many"]
+    assert b"video" not in output.read_bytes()
+
+
 def test_neither_the_order_of_rows_nor_worker_processes_change_a_byte(tmp_path):
     lines = [
         json.dumps({"loc": f"/{n % 9_000}", "lastmod": f"{n % 28 + 1}/3/2026", "x": "." * 250}) for n in range(10_000)
