@@ -11,7 +11,7 @@ CAPTIONS = {
     "walk again, gzip, 500 files added": "1M files, gzip, 500 added",
     "list": "1M unsorted URLs",
     "sql": "1.17M PostgreSQL rows",
-    "crawl": "Crawl of 5,000 pages",
+    "crawl, beside Scrapy": "Crawl of 5,000 pages",
     "validate": "Validating 900,000 URLs",
 }
 LEFT, PER_DOUBLING, ROW = 200, 62, 28

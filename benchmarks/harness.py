@@ -114,6 +114,12 @@ def emptied(folder: Path) -> Path:
     return folder
 
 
+def official_schema() -> Path:
+    if not os.environ.get("SITEMAP_XSD_DIR"):
+        raise SystemExit("Set SITEMAP_XSD_DIR to a folder that holds sitemap.xsd from sitemaps.org.")
+    return Path(os.environ["SITEMAP_XSD_DIR"], "sitemap.xsd")
+
+
 def measure(command: Sequence[object], *, statuses: Sequence[int] = (0,), **options) -> Timing:
     together = [0]
     finished = threading.Event()

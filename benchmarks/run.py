@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import Bench, Row
 
 TABLE = ["walk", "lists", "sql", "crawl", "validate"]
-LONG = ["shapes", "scale"]
+LONG = ["shapes", "cluster", "scale"]
 
 
 def markdown(row: Row) -> str:

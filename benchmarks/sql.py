@@ -10,9 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
-from harness import OURS, Bench, Row, Timing, check_same_urls, emptied
-
-import hugesitemap
+from harness import OURS, Bench, Row, Timing, check_same_urls, emptied, official_schema
 
 SITE = "https://www.example.com"
 QUERY = "SELECT path, updated AS lastmod FROM pages WHERE published"
@@ -70,16 +68,10 @@ def throwaway_postgresql() -> Iterator[str]:
             run("pg_ctl", "-m", "immediate", "stop")
 
 
-def schema() -> Path:
-    """The official one if SITEMAP_XSD_DIR names its folder, else ours."""
-    if official := os.environ.get("SITEMAP_XSD_DIR"):
-        return Path(official, "sitemap.xsd")
-    return next(Path(hugesitemap.__file__).parent.rglob("sitemap.xsd"))
-
-
 def rows(bench: Bench) -> Iterator[Row]:
     if not bench.wants("sql"):
         return
+    schema = official_schema()
     ours, theirs = bench.folder / "out-sql", emptied(bench.folder / "out-sql-peer")
     config = bench.folder / "sql.toml"
     config.write_text(
@@ -94,7 +86,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         first = bench.time_ours(command, env=env, before=lambda: emptied(ours))
         again = bench.time_ours(command, env=env)
         write = bench.time_peer([sys.executable, "-c", PEER, dsn, QUERY, theirs, SITE])
-    check = bench.time_peer(["xmllint", "--noout", "--schema", schema(), *theirs.iterdir()])
+    check = bench.time_peer(["xmllint", "--noout", "--schema", schema, *theirs.iterdir()])
     check_same_urls(ours, theirs)
     peer = Timing(
         write.seconds + check.seconds,

@@ -1,19 +1,17 @@
-"""The validate row: the output of the walk, beside `xmllint --schema`. SITEMAP_XSD_DIR holds the official schemas."""
+"""The validate row: the output of the walk, beside `xmllint --schema`."""
 
 import json
 import os
 import subprocess
-from pathlib import Path
 
-from harness import OURS, Bench, Row, emptied, measure, url_fingerprint
+from harness import OURS, Bench, Row, emptied, measure, official_schema, url_fingerprint
 from walk import ours_command, standard_tree
 
 
 def rows(bench: Bench):
     if not bench.wants("validate"):
         return
-    if not os.environ.get("SITEMAP_XSD_DIR"):
-        raise SystemExit("Set SITEMAP_XSD_DIR to a folder that holds sitemap.xsd from sitemaps.org.")
+    schema = official_schema()
     output = emptied(bench.folder / "validated")
     state = {**os.environ, "XDG_STATE_HOME": str(bench.folder / "state")}
     measure(ours_command(standard_tree(bench), output), env=state)
@@ -22,5 +20,5 @@ def rows(bench: Bench):
     if checked != url_fingerprint(output)[0]:
         raise SystemExit(f"validate read {checked} URLs, which is not what {output} lists")
     shards = sorted(output.glob("sitemap?*.xml")) or [output / "sitemap.xml"]
-    peer = ["xmllint", "--noout", "--schema", Path(os.environ["SITEMAP_XSD_DIR"], "sitemap.xsd"), *shards]
+    peer = ["xmllint", "--noout", "--schema", schema, *shards]
     yield Row("validate", bench.time_ours(ours), "xmllint --schema", bench.time_peer(peer), 1, f"{checked:,} URLs")
