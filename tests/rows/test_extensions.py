@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.rows import SITE, read
 
-from hugesitemap.domain.extension_rules import count_problems, image_nodes, problems, retired_tags
+from hugesitemap.domain.extension_rules import count_problems, problems, retired_tags
 from hugesitemap.domain.extension_tags import VIDEO as VIDEO_TAGS
 
 VIDEO = {"thumbnail_loc": f"{SITE}/t.jpg", "title": "A & <B>", "description": "D", "content_loc": f"{SITE}/v.mp4"}
@@ -120,7 +120,7 @@ def test_the_rules_name_what_only_a_foreign_file_can_get_wrong():
     assert [code for code, _ in problems(node, f"{SITE}/page")] == ["invalid_video", "tag_order"]
     assert retired_tags(node) == ["video:category"]
     assert problems(("image:image", {}, [("image:loc", {}, "/relative.jpg")]), SITE)[0][0] == "invalid_image"
-    assert [code for code, _ in count_problems(image_nodes([f"{SITE}/a"])[0] * 1_001)] == ["too_many_images"]
+    assert [code for code, _ in count_problems([("image:image", {}, [])] * 1_001)] == ["too_many_images"]
 
 
 keys = st.sampled_from([*VIDEO_TAGS, "publication", "url", "lang", "en"])

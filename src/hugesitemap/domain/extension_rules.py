@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 from .extension_tags import MAX_IMAGES, RELATIONSHIP, RETIRED_ATTRIBUTES, TAGS_OF, URL, Kind, Tag, is_hreflang
-from .extensions import Node
+from .extensions import Flat, Node, flatten
 from .limits import MAX_URL_LENGTH
 from .urls import host_of, spell
 
 _CODES = {"image": "invalid_image", "video": "invalid_video", "news": "invalid_news", "xhtml": "invalid_hreflang"}
 _ORDER = "The schema wants the tags of"
+_IMAGE_SHAPE = flatten([("image:image", {}, [("image:loc", {}, "URL")])]).shape
+_ALTERNATE_SHAPE = flatten([("xhtml:link", {"rel": "alternate", "hreflang": "code", "href": "URL"}, "")]).shape
 
 
 def problems(node: Node, page_loc: str) -> list[tuple[str, str]]:
@@ -53,7 +55,7 @@ def linked_url(url: str, base: str | None) -> str | None:
     return spelled if spelled and len(spelled) <= MAX_URL_LENGTH else None
 
 
-def image_nodes(urls: Iterable[str], base: str | None = None) -> tuple[list[Node], list[str]]:
+def valid_images(urls: Iterable[str], base: str | None = None) -> tuple[Flat, list[str]]:
     """Each image once, in order, and the URLs that were unusable or over the limit."""
     kept: dict[str, None] = {}
     dropped: list[str] = []
@@ -63,23 +65,19 @@ def image_nodes(urls: Iterable[str], base: str | None = None) -> tuple[list[Node
             kept[spelled] = None
         else:
             dropped.append(url)
-    return [("image:image", {}, [("image:loc", {}, url)]) for url in kept], dropped
+    return Flat(_IMAGE_SHAPE * len(kept), list(kept)), dropped
 
 
-def alternate_nodes(
-    alternates: Mapping[str, str] | Iterable[tuple[str, str]], base: str | None = None
-) -> tuple[list[Node], list[str]]:
+def valid_alternates(pairs: Iterable[tuple[str, str]], base: str | None = None) -> tuple[Flat, list[str]]:
     """Links in the order of their codes, and "code URL" for each that was invalid or contradicted an earlier one."""
-    pairs = cast("Iterable[tuple[str, str]]", alternates.items() if isinstance(alternates, Mapping) else alternates)
-    kept: dict[str, Node] = {}
+    kept: dict[str, tuple[str, str, str]] = {}
     dropped: list[str] = []
     for given, url in pairs:
         code = given.strip().replace("_", "-")
         href = linked_url(url, base)
-        node: Node = ("xhtml:link", {"rel": "alternate", "hreflang": code, "href": href or ""}, "")
-        if not (href and is_hreflang(code) and kept.setdefault(code.lower(), node)[1]["href"] == href):
+        if not (href and is_hreflang(code) and kept.setdefault(code.lower(), ("alternate", code, href))[2] == href):
             dropped.append(f"{given} {url}")
-    return [kept[code] for code in sorted(kept)], dropped
+    return Flat(_ALTERNATE_SHAPE * len(kept), [value for code in sorted(kept) for value in kept[code]]), dropped
 
 
 def row_values(nodes: Sequence[Node]) -> dict[str, Any]:

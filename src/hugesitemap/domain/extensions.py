@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import TypeAlias
+from json.encoder import encode_basestring_ascii
+from typing import NamedTuple, TypeAlias
 
 NAMESPACES = {
     "image": "http://www.google.com/schemas/sitemap-image/1.1",
@@ -22,30 +23,54 @@ Text is stripped and holds no control characters: `("image:image", {}, [("image:
 """
 
 _SHAPE_STEP = re.compile(r"<([^@(=/]+)([^(=/]*)([(=/])|\)")
-_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_read_json = json.JSONDecoder().raw_decode
+
+
+class Flat(NamedTuple):
+    """Sibling nodes as their markup and their texts. Repeating a known shape is far cheaper than building nodes."""
+
+    shape: str
+    values: list[str]
+    quotes: int = 0
+    """How many quotation marks the attributes hold."""
+
+
+def flatten(nodes: Sequence[Node]) -> Flat:
+    steps: list[str] = []
+    values: list[str] = []
+    quotes = _flatten(nodes, steps, values)
+    return Flat("".join(steps), values, quotes)
 
 
 def pack(nodes: Sequence[Node]) -> str:
+    return pack_flat([flatten(nodes)])
+
+
+def pack_flat(parts: Iterable[Flat]) -> str:
     """The size of the XML, the shape of the tree, and its texts: `75 <image:image(<image:loc=)|["https://..."]`.
 
     Shards are cut to the byte by the size alone, and the writer builds elements once for each shape.
     """
-    if not nodes:
-        return ""
-    shape: list[str] = []
+    shape, size = "", 0
     values: list[str] = []
-    quotes = _flatten(nodes, shape, values)
-    text, all_values = "".join(shape), "".join(values)
-    size = _markup_bytes(text) + len(all_values.encode()) + len("quot;") * quotes + len("amp;") * all_values.count("&")
-    size += len("lt;") * (all_values.count("<") + all_values.count(">"))
+    for more_shape, more_values, quotes in parts:
+        shape += more_shape
+        values += more_values
+        size += len("quot;") * quotes
+    if not shape:
+        return ""
+    text = "".join(values)
+    size += _markup_bytes(shape) + len(text.encode())
+    if "&" in text or "<" in text or ">" in text:
+        size += len("amp;") * text.count("&") + len("lt;") * (text.count("<") + text.count(">"))
     # Only the shape has a "<", so that `uses_prefix` cannot be misled by a text.
-    texts = _to_json(values).replace("<", "\\u003c")
-    return f"{size} {text if text.isascii() else text.encode('ascii', 'replace').decode()}|{texts}"
+    texts = ",".join(map(encode_basestring_ascii, values)).replace("<", "\\u003c")
+    return f"{size} {shape if shape.isascii() else shape.encode('ascii', 'replace').decode()}|[{texts}]"
 
 
 def shape_and_values(packed: str) -> tuple[str, list[str]]:
     start, end = packed.index(" ") + 1, packed.index("|[")
-    return packed[start:end], json.loads(packed[end + 1 :])
+    return packed[start:end], _read_json(packed, end + 1)[0]
 
 
 def unpack(packed: str) -> list[Node]:

@@ -22,6 +22,7 @@ _WEB_URL = re.compile(r"(https?://[^/@]+)(/[^#]*)")
 _PLAIN_CHARACTERS = _PATH_CHARACTERS.replace("'", "") + "?%"
 _ODD_ASCII = "".join(chr(code) for code in range(128) if chr(code) not in _PLAIN_CHARACTERS)
 _NEEDS_PARSER = re.compile(f"[%{re.escape(_ODD_ASCII)}\ud800-\udfff]")
+_PLAIN_URL = re.compile(rf"(https?://[^/]{{1,290}}/)[{re.escape(_PLAIN_CHARACTERS.replace('%', ''))}]*")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _ODD_BYTES_TO_NUL = bytes(byte if chr(byte) in _PLAIN_CHARACTERS + "\n" else 0 for byte in range(256))
 _NUL = re.compile(rb"\0[^\n]*")
@@ -35,6 +36,8 @@ def spell(url: str, base: str | None = None) -> str | None:
 
     None when it is no http(s) URL, or holds credentials, which a sitemap would publish.
     """
+    if (plain := _PLAIN_URL.fullmatch(url)) and "/." not in url and _parses_as_itself(plain[1]):
+        return url
     origin, path = "", url
     if url.startswith(("https://", "http://")):
         origin = origin_of(url)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -26,8 +26,8 @@ _XSI = "http://www.w3.org/2001/XMLSchema-instance"
 _FIELDS = ("loc", "lastmod", "changefreq", "priority")
 _MOST_TEMPLATES = 64
 
-_Slot = tuple[Any, str]
-"""An element, and the name of an attribute or "" for its text."""
+_Slot = Callable[[str], None]
+"""Sets one text or attribute of a template."""
 
 
 def write_file(name: str, staged: Path | None, like: Path, mark: Mark, entries: PackedBatch) -> SitemapFile:
@@ -85,10 +85,10 @@ def encode(mark: Mark, batches: Iterable[Batch], prefixes: Sequence[str]) -> byt
 def _write_entries(write: Callable[[Any], None], tag: str, batch: Batch) -> None:
     # Refilling one element is three times as fast as nesting xmlfile's contexts.
     if all(map(is_constant, batch.columns[2:])) and not batch.extensions[0]:
-        entry, slots = _template(tag, [column[0] for column in batch.columns[:4]], "")
-        loc = slots[0][0]
+        entry, _ = _template(tag, [column[0] for column in batch.columns[:4]], "")
+        loc = entry[0]
         if all(batch.lastmods):
-            lastmod = slots[1][0]
+            lastmod = entry[1]
             for loc.text, lastmod.text in zip(batch.locs, batch.lastmods, strict=True):
                 write(entry)
             return
@@ -96,19 +96,19 @@ def _write_entries(write: Callable[[Any], None], tag: str, batch: Batch) -> None
             for loc.text in batch.locs:
                 write(entry)
             return
-    templates: dict[tuple[object, ...], tuple[Any, list[_Slot]]] = {}
+    templates: dict[tuple[object, ...], tuple[Any, list[_Slot], list[str]]] = {}
     for *texts, extensions in zip(*batch.columns, strict=True):
         shape, values = shape_and_values(extensions) if extensions else ("", ())
         key = (not texts[1], not texts[2], not texts[3], shape)
         if key not in templates:
             templates = {} if len(templates) > _MOST_TEMPLATES else templates
-            templates[key] = _template(tag, texts, extensions)
-        entry, slots = templates[key]
-        for (element, attribute), text in zip(slots, (*filter(None, texts), *values), strict=True):
-            if attribute:
-                element.set(attribute, text)
-            else:
-                element.text = text
+            templates[key] = (*_template(tag, texts, extensions), [*filter(None, texts), *values])
+        entry, slots, held = templates[key]
+        wanted = [*filter(None, texts), *values]
+        for fill, text, before in zip(slots, wanted, held, strict=True):
+            if text != before:
+                fill(text)
+        held[:] = wanted
         write(entry)
 
 
@@ -123,12 +123,12 @@ def _template(tag: str, texts: Sequence[str], extensions: str) -> tuple[Any, lis
     def add(parent: Any, nodes: Sequence[Node]) -> None:
         for name, attributes, content in nodes:
             element = cast(Any, etree.SubElement(parent, name, attributes))
-            slots.extend((element, attribute) for attribute in attributes)
+            slots.extend(partial(element.set, attribute) for attribute in attributes)
             if not isinstance(content, str):
                 add(element, content)
             elif content:
                 element.text = content
-                slots.append((element, ""))
+                slots.append(partial(setattr, element, "text"))
 
     add(entry, [*((field, {}, text) for field, text in zip(_FIELDS, texts, strict=True) if text), *unpack(extensions)])
     return entry, slots

@@ -10,8 +10,8 @@ from ...domain.crawl.content import Dating, kind_of, looks_like_a_file
 from ...domain.crawl.records import LISTED, Link, Record, Verdict
 from ...domain.crawl.response import FetchError, Response, UnreachableError
 from ...domain.crawl.traps import MOST_REDIRECTS
-from ...domain.extension_rules import alternate_nodes, image_nodes
-from ...domain.extensions import pack
+from ...domain.extension_rules import valid_alternates, valid_images
+from ...domain.extensions import pack_flat
 from ...domain.page import Page, why_unlisted
 from .fetching import Fetcher
 from .lockstep import Lockstep
@@ -115,11 +115,9 @@ class Visitor:
         if page is None:
             return verdict
         if page.alternates or page.images:
-            (alternates, bad_alternates), (images, bad_images) = (
-                alternate_nodes(page.alternates),
-                image_nodes(page.images),
-            )
-            record.extensions = pack([*alternates, *images])
+            alternates, bad_alternates = valid_alternates(page.alternates.items())
+            images, bad_images = valid_images(page.images)
+            record.extensions = pack_flat([alternates, images])
             verdict.dropped = ("invalid_hreflang",) * len(bad_alternates) + ("invalid_image",) * len(bad_images)
         if page.is_cut:
             verdict.dropped += ("page_too_large",)

@@ -1,4 +1,4 @@
-"""The columns `images`, `videos`, `news` and `alternates` of one row, turned into valid nodes."""
+"""The columns `images`, `videos`, `news` and `alternates` of one row, turned into valid elements."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from functools import lru_cache
 from typing import cast
 
 from .. import extension_tags as tags
-from ..extension_rules import alternate_nodes, image_nodes, linked_url, problems
-from ..extensions import Node
+from ..extension_rules import linked_url, problems, valid_alternates, valid_images
+from ..extensions import Flat, Node, flatten, pack_flat
 from ..settings import nearest_hint
 from .dates import read_lone_date
 
@@ -33,9 +33,9 @@ class ExtensionColumns:
     drop: Callable[[str, str], None]
     """Takes the reason, and what was dropped."""
 
-    def nodes(self, loc: str, images: object, videos: object, news: object, alternates: object) -> list[Node]:
+    def packed(self, loc: str, images: object, videos: object, news: object, alternates: object) -> str:
         """Each column is JSON, as text or decoded."""
-        nodes: list[Node] = []
+        parts: list[Flat] = []
         for value, reason, read in (
             (images, "invalid_image", self._images),
             (videos, "invalid_video", self._videos),
@@ -44,21 +44,21 @@ class ExtensionColumns:
         ):
             try:
                 if value and (value := _decoded(value)):
-                    nodes += read(value, loc)
+                    parts.append(read(value, loc))
             except _MalformedError as error:
                 self.drop(reason, str(error))
-        return nodes
+        return pack_flat(parts)
 
-    def _images(self, value: object, loc: str) -> list[Node]:
+    def _images(self, value: object, loc: str) -> Flat:
         if isinstance(value, str):
             if not re.search(r"/|\.[A-Za-z]", value):
                 raise _MalformedError(f"{value} is no URL.")  # Crawlers' exports have a count under this name.
             value = re.split(r"\s*(?:[\s,;|]\s*(?=https?://)|[\n|]|[,;]\s*(?=/))", value)
         urls = [image if isinstance(image, str) else self._image_url(image) for image in _items(value)]
-        nodes, dropped = image_nodes(urls, self.base)
+        images, dropped = valid_images(urls, self.base)
         for url in dropped:
             self.drop("too_many_images" if linked_url(url, self.base) else "invalid_image", url)
-        return nodes
+        return images
 
     def _image_url(self, image: object) -> str:
         if not isinstance(image, dict):
@@ -69,28 +69,28 @@ class ExtensionColumns:
             self.drop("unused_tag", f"image:{name}")
         return url if isinstance(url, str) else ""
 
-    def _alternates(self, value: object, loc: str) -> list[Node]:
+    def _alternates(self, value: object, loc: str) -> Flat:
         if isinstance(value, dict):
             pairs = list(cast("Mapping[object, object]", value).items())
         else:
             links = map(_fields, _items(value))
             pairs = [(link.get("hreflang", link.get("lang")), link.get("href", link.get("url", ""))) for link in links]
         texts = [(str(code), url if isinstance(url, str) else "") for code, url in pairs if url is not None]
-        nodes, dropped = alternate_nodes(texts, self.base)
+        alternates, dropped = valid_alternates(texts, self.base)
         for link in dropped:
             self.drop("invalid_hreflang", link)
-        return nodes
+        return alternates
 
-    def _videos(self, value: object, loc: str) -> list[Node]:
+    def _videos(self, value: object, loc: str) -> Flat:
         nodes: list[Node] = []
         for video in _items(value):
             try:
                 nodes.append(self._valid_node("video:video", _fields(video), loc))
             except _MalformedError as error:
                 self.drop("invalid_video", str(error))
-        return nodes
+        return flatten(nodes)
 
-    def _news(self, value: object, loc: str) -> list[Node]:
+    def _news(self, value: object, loc: str) -> Flat:
         articles = _items(value)
         if len(articles) != 1:
             raise _MalformedError("a URL has one news:news.")
@@ -99,7 +99,7 @@ class ExtensionColumns:
             name = fields.pop("publication", None) or fields.pop("publication_name", None) or fields.pop("name", None)
             language = fields.pop("publication_language", None) or fields.pop("language", None)
             fields["publication"] = {"name": name, "language": language}
-        return [self._valid_node("news:news", fields, loc)]
+        return flatten([self._valid_node("news:news", fields, loc)])
 
     def _valid_node(self, tag: str, fields: dict[str, object], loc: str) -> Node:
         node: Node = (tag, {}, self._children(tag.partition(":")[0], fields, tags.TAGS_OF[tag]))

@@ -178,7 +178,6 @@ def _priority(text: str) -> str | None:
 
 
 def _extensions(rows: Rows, locs: list[str], rules: RowRules, tally: Tally) -> list[str]:
-    from ..extensions import pack
     from .extension_columns import ExtensionColumns
 
     packed: list[str] = []
@@ -186,8 +185,8 @@ def _extensions(rows: Rows, locs: list[str], rules: RowRules, tally: Tally) -> l
     def drop(reason: str, what: str) -> None:
         _count(tally, reason, rows, len(packed), what)
 
-    nodes = ExtensionColumns(rules.base, rules.zone, rules.date_format, drop).nodes
+    columns = ExtensionColumns(rules.base, rules.zone, rules.date_format, drop)
     absent = [None] * len(locs)
     for row in zip(locs, *(rows.columns.get(name, absent) for name in EXTENSION_COLUMNS), strict=True):
-        packed.append(pack(nodes(*row)))
+        packed.append(columns.packed(*row))
     return packed

@@ -13,7 +13,7 @@ from ....application.request import DirectoryRequest
 from ....application.tasks import results_in_order
 from ....domain.built_sites import UrlStyle, is_html
 from ....domain.errors import SourceError
-from ....domain.extensions import pack
+from ....domain.extensions import pack_flat
 from ....domain.page import MAX_PAGE_BYTES, why_unlisted
 from .store import TreeTable
 
@@ -105,7 +105,7 @@ def read_file(loc: str, path: str, style: UrlStyle) -> Facts:
 
 
 def _page_facts(body: bytes, loc: str, style: UrlStyle) -> Facts:
-    from ....domain.extension_rules import alternate_nodes
+    from ....domain.extension_rules import valid_alternates
     from ...html_page import parse_page
 
     page = parse_page(body, style.listed_url(loc), links=False)
@@ -117,10 +117,10 @@ def _page_facts(body: bytes, loc: str, style: UrlStyle) -> Facts:
     if not page.alternates:
         return Facts(page.digest)
     # Search engines pair alternates by their exact URLs, so those of this tree must be the ones we list.
-    nodes, dropped = alternate_nodes(
-        {code: style.listed_url(url) if _is_file_of(url, style) else url for code, url in page.alternates.items()}
+    links, dropped = valid_alternates(
+        (code, style.listed_url(url) if _is_file_of(url, style) else url) for code, url in page.alternates.items()
     )
-    return Facts(page.digest, extensions=pack(nodes), invalid_alternates="\n".join(map(ascii, dropped)))
+    return Facts(page.digest, extensions=pack_flat([links]), invalid_alternates="\n".join(map(ascii, dropped)))
 
 
 def _is_file_of(url: str, style: UrlStyle) -> bool:
