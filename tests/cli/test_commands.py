@@ -41,6 +41,13 @@ def test_a_misspelt_command_gets_the_nearest(cli):
     assert "Did you mean 'generate'?" in cli("genrate").err
 
 
+def test_a_global_option_after_the_command_is_sent_to_its_place(cli):
+    run = cli("generate", "-q")
+    assert run.status == 2
+    assert "hugesitemap -q ... generate" in run.err
+    assert "No such option" in cli("generate", "--quite").err
+
+
 def test_the_command_runs_in_any_thread(cli):
     with ThreadPoolExecutor() as pool:
         assert pool.submit(cli, "info").result().status == 0

@@ -70,6 +70,11 @@ class _Commands(RichGroup):
             status = super().invoke(ctx)
         except Signalled as signal:
             return handle_cli_exception(signal, signal_specs=specs)
+        except click.NoSuchOption as error:
+            if any(error.option_name in option.opts for option in self.params):
+                remedy = f"Put it before the command: {NAME} {error.option_name} ... {ctx.invoked_subcommand}"
+                raise click.UsageError(f"{error.option_name} is a global option. {remedy}", error.ctx) from None
+            raise
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
             raise
         except Exception as error:
