@@ -193,7 +193,7 @@ def test_long_urls_are_cut_by_bytes(output):
     assert 52_428_800 - 4_000 < sizes[0] <= 52_428_800
 
 
-TEXT = st.text(st.sampled_from("a &<>\"'é€😀"), min_size=1)
+TEXT = st.text(st.sampled_from("ax &<>|\\\"'é€😀"), min_size=1)
 NODES = st.lists(
     st.builds(lambda href: ("xhtml:link", {"href": href}, ""), st.text("a&<>\"'"))
     | st.builds(lambda text: ("video:video", {}, [("video:title", {}, text)]), TEXT)

@@ -12,7 +12,7 @@ from ..domain.errors import SourceError
 _RUN_BYTES = 8 << 20
 _BYTES_PER_LINE = 60
 """What Python spends on a line besides its characters."""
-_MERGE_BYTES = 1 << 20
+_MERGE_BYTES = 3 << 18
 _SMALL_RUN_BYTES = 1 << 19
 _MOST_RUNS = 64
 _CHUNK_LINES = 4_096

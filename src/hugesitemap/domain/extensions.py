@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from json.encoder import encode_basestring_ascii
 from typing import NamedTuple, TypeAlias
 
 NAMESPACES = {
@@ -23,7 +21,7 @@ Text is stripped and holds no control characters: `("image:image", {}, [("image:
 """
 
 _SHAPE_STEP = re.compile(r"<([^@(=/]+)([^(=/]*)([(=/])|\)")
-_read_json = json.JSONDecoder().raw_decode
+_PLAIN_BYTES = bytes(byte for byte in range(32, 127) if byte not in b"&<>|\\")
 
 
 class Flat(NamedTuple):
@@ -47,7 +45,7 @@ def pack(nodes: Sequence[Node]) -> str:
 
 
 def pack_flat(parts: Iterable[Flat]) -> str:
-    """The size of the XML, the shape of the tree, and its texts: `75 <image:image(<image:loc=)|["https://..."]`.
+    """The size of the XML, the shape of the tree, and its texts: `75 <image:image(<image:loc=)|https://...`.
 
     Shards are cut to the byte by the size alone, and the writer builds elements once for each shape.
     """
@@ -59,18 +57,20 @@ def pack_flat(parts: Iterable[Flat]) -> str:
         size += len("quot;") * quotes
     if not shape:
         return ""
-    text = "".join(values)
-    size += _markup_bytes(shape) + len(text.encode())
-    if "&" in text or "<" in text or ">" in text:
-        size += len("amp;") * text.count("&") + len("lt;") * (text.count("<") + text.count(">"))
-    # Only the shape has a "<", so that `uses_prefix` cannot be misled by a text.
-    texts = ",".join(map(encode_basestring_ascii, values)).replace("<", "\\u003c")
-    return f"{size} {shape if shape.isascii() else shape.encode('ascii', 'replace').decode()}|[{texts}]"
+    text = "".join(values).encode()
+    size += _markup_bytes(shape) + len(text)
+    if odd := text.translate(None, _PLAIN_BYTES):
+        size += len("amp;") * odd.count(b"&") + len("lt;") * (odd.count(b"<") + odd.count(b">"))
+        # Only the shape has a "<", so that `uses_prefix` cannot be misled by a text.
+        values = [each.encode("unicode_escape").decode().replace("<", r"\x3c").replace("|", r"\x7c") for each in values]
+    return "|".join([f"{size} {shape if shape.isascii() else shape.encode('ascii', 'replace').decode()}", *values])
 
 
 def shape_and_values(packed: str) -> tuple[str, list[str]]:
-    start, end = packed.index(" ") + 1, packed.index("|[")
-    return packed[start:end], _read_json(packed, end + 1)[0]
+    head, *values = packed.split("|")
+    if "\\" in packed:
+        values = [value.encode().decode("unicode_escape") for value in values]
+    return head.partition(" ")[2], values
 
 
 def unpack(packed: str) -> list[Node]:

@@ -18,6 +18,7 @@ from .dates import read_lone_date
 
 _NOT_XML_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 _YES_NO = {"true": "yes", "1": "yes", "false": "no", "0": "no"}
+_COMMON_KEYS = frozenset(("url", "loc", "href", "lang", "hreflang"))
 _CHINESE = {"zh-cn": "zh-cn", "zh-hans": "zh-cn", "zh-tw": "zh-tw", "zh-hant": "zh-tw"}
 
 
@@ -180,6 +181,8 @@ def _fields(value: object) -> dict[str, object]:
     if not isinstance(value, dict):
         raise _MalformedError(f"a JSON object is wanted in place of {value!r}")
     fields = cast("dict[str, object]", value)
+    if _COMMON_KEYS.issuperset(fields) and all(fields.values()):
+        return fields.copy()
     return {_tag_name(name): field for name, field in fields.items() if field or field == 0}
 
 
