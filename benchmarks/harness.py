@@ -26,6 +26,8 @@ from urllib.parse import unquote
 import psutil
 
 OURS = str(Path(sys.executable).with_name("hugesitemap"))
+RULE_FILE = ".sitemapignore"
+"""Left out of comparisons: 2.4.3 lists rule files, and does not read those that a rule hides."""
 
 
 @dataclass(frozen=True)
@@ -155,6 +157,8 @@ def url_fingerprint(folder: Path) -> tuple[int, int]:
         data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         if b"<urlset" in data:
             for loc in re.findall(r"<loc>([^<]*)</loc>", data.decode()):
+                if loc.endswith(f"/{RULE_FILE}"):
+                    continue
                 count += 1
                 checksum += int.from_bytes(hashlib.md5(unquote(html.unescape(loc)).encode()).digest(), "big")
     return count, checksum

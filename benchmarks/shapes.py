@@ -5,7 +5,7 @@ import random
 import sys
 from pathlib import Path
 
-from harness import OURS, Bench, Row, check_same_urls, emptied
+from harness import OURS, RULE_FILE, Bench, Row, check_same_urls, emptied
 from walk import IGNORE, PEER, URL, fill_tree, first_runs, site_options, standard_tree, touch
 
 EXPLICIT_API = f"""
@@ -38,7 +38,7 @@ def one_folder(root: Path, files: int) -> None:
 def with_rule_files(root: Path, files: int) -> None:
     fill_tree(root, files)
     for number, (folder, _, _) in enumerate(os.walk(root)):
-        Path(folder, ".sitemapignore").write_text(f".*\n*{number % 16:x}.pdf\ndraft-{number}.html\n")
+        Path(folder, RULE_FILE).write_text(f"*{number % 16:x}.pdf\ndraft-{number}.html\n")
 
 
 def drop_caches() -> None:
@@ -57,7 +57,7 @@ def rows(bench: Bench):
         "200 rules, 100,000 files": (tree("tree", 100_000, fill_tree), {"ignore": MANY_RULES}),
         "a rule file in every folder, 20,000 files": (
             tree("nested", 20_000, with_rule_files),
-            {"nested_ignore_filename": ".sitemapignore"},
+            {"nested_ignore_filename": RULE_FILE},
         ),
         "keep rules": (lambda: standard_tree(bench), {"keep": ["*.html", "*.pdf"]}),
         "names that all need encoding": (
