@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import chain, groupby
+from itertools import chain, filterfalse, groupby
 from operator import itemgetter
 
 from ...domain.batch import Batch, PackedBatch
@@ -25,15 +25,28 @@ _LINES_AT_ONCE = 10_000
 Side = tuple[str, Callable[[], Iterator[Batch]]]
 
 
-def differences(new: tuple[str, PackedBatch] | None, old: Side | None, cancel: bool) -> str:
-    """A task: each entry as a line that ends in its file's label. `cancel` drops those that both sides have."""
+def differences(new: tuple[str, PackedBatch] | None, old: Side | None, cancel: bool) -> list[bytes]:
+    """A task: a sorted run for each side, whose lines end in its label. `cancel` drops entries that both have."""
     new_lines = [line for batch in new[1].batches() for line in batch.lines()] if new else []
-    old_lines = [line for batch in old[1]() for line in batch.lines()] if old else []
-    if cancel and new and old:
-        common = set(new_lines).intersection(old_lines)
-        new_lines, old_lines = ([line for line in side if line not in common] for side in (new_lines, old_lines))
-    sides = ((new_lines, new and new[0]), (old_lines, old and old[0]))
-    return "".join(f"\t{label}\n".join([*lines, ""]) for lines, label in sides)
+    runs: list[bytes] = []
+    if old:
+        wanted = set(new_lines if cancel else ())
+        gone: list[str] = []
+        unmatched = wanted.copy()
+        for lines in map(Batch.lines, old[1]()):
+            unmatched.difference_update(lines)
+            gone += filterfalse(wanted.__contains__, lines)
+        runs.append(_emptied_into_run(gone, old[0]))
+        new_lines = list(filter(unmatched.__contains__, new_lines)) if cancel else new_lines
+        del wanted, unmatched
+    return [*runs, _emptied_into_run(new_lines, new[0])] if new else runs
+
+
+def _emptied_into_run(lines: list[str], label: str) -> bytes:
+    lines.sort()
+    text = f"\t{label}\n".join([*lines, ""])
+    lines.clear()
+    return text.encode()
 
 
 class ChangeLog:
@@ -45,8 +58,9 @@ class ChangeLog:
         self.moves: set[tuple[str, str]] = set()
         """Labels of an old file, and of a new one that took URLs from it."""
 
-    def add_differences(self, text: str) -> None:
-        self._differences.add(text.split("\n")[:-1])
+    def add_differences(self, runs: list[bytes]) -> None:
+        for run in runs:
+            self._differences.add_run(run)
 
     def count_as_added(self, batch: Batch) -> None:
         """For a first run whose changes nobody asks to see."""
