@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hugesitemap.domain.urls import spell, spell_all, spell_by_parser
+from hugesitemap.domain.urls import path_spelled_as, spell, spell_all, spell_by_parser, spell_path
 
 BASE = "https://example.com/shop/"
 STARTS = [
@@ -66,3 +66,8 @@ def test_the_short_cuts_agree_with_the_parser(values, base):
 def test_every_escape_is_judged_in_bulk_as_by_the_parser():
     values = [f"{BASE}a%{byte:02{case}}" for byte in range(256) for case in "xX"]
     assert spell_all(values) == [spell_by_parser(value) for value in values]
+
+
+@given(st.text(st.sampled_from("a=%3D _\r\n\t\0é😀/")))
+def test_a_spelled_path_reads_back(path):
+    assert path_spelled_as(spell_path(path)) == path

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 import string
+from binascii import a2b_qp
 from functools import lru_cache
-from urllib.parse import unquote_to_bytes
 
 from .bulk import joined, lines_at, lines_matching
 from .errors import ConfigurationError
@@ -149,5 +149,6 @@ def spell_path(path: str) -> str:
 
 
 def path_spelled_as(spelling: str) -> str:
-    """The inverse of `spell_path`."""
-    return os.fsdecode(unquote_to_bytes(spelling)) if "%" in spelling else spelling
+    """The inverse of `spell_path`, for spelled text only."""
+    # Quoted-printable is the same code with another sign, and its decoder is written in C.
+    return os.fsdecode(a2b_qp(spelling.replace("=", "=3D").replace("%", "="))) if "%" in spelling else spelling

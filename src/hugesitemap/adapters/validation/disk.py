@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
-from ...domain.urls import path_spelled_as
 from ...domain.validation.findings import Findings
 from ...domain.validation.places import Place
 from ...domain.validation.raw import RefusedFileError
@@ -43,7 +43,7 @@ class DiskStore:
 
 
 def _file_name(segment: str) -> str:
-    name = path_spelled_as(segment)
+    name = os.fsdecode(unquote_to_bytes(segment))
     if name in (".", "..") or os.path.basename(name) != name or "\0" in name:
         return "".join(each if each.isalnum() or each == "%" else f"%{ord(each):02X}" for each in segment)
     return name
