@@ -8,7 +8,7 @@ from __future__ import annotations
 import asyncio
 import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from contextlib import AsyncExitStack
 
 from ...application.crawl.ports import Client, Monitor, Readers
@@ -16,6 +16,7 @@ from ...application.crawl.run import Crawl
 from ...domain.crawl.settings import CrawlSettings
 from ..http.client import HttpClient
 from ..http.identity import USER_AGENT
+from ..waiting import wait_for
 from .readers import WebReaders
 
 
@@ -33,13 +34,11 @@ def run_crawl(
     thread = threading.Thread(target=work, name="crawl", daemon=True)
     try:
         thread.start()
-        # Without a timeout, Ctrl-C would not get through on Windows.
-        while not wait([ended], timeout=0.2).done:
-            pass
+        wait_for(ended)
     except BaseException:
         monitor.stopping = True
         if thread.is_alive():
-            wait([ended])
+            wait_for(ended)
         raise
     ended.result()
 

@@ -17,6 +17,7 @@ from yarl import URL
 from ...domain.crawl.response import FetchError, ProxyError, Response, UnreachableError
 from ...domain.page import MAX_PAGE_BYTES
 from ...domain.urls import host_of
+from ..waiting import result_of
 from .identity import USER_AGENT
 
 T = TypeVar("T")
@@ -168,6 +169,6 @@ class BlockingClient:
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
-            return future.result()
+            return result_of(future)
         finally:
             future.cancel()

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from concurrent.futures import Future
 from multiprocessing.pool import ThreadPool
+from typing import TypeVar
 
 from ...domain.crawl.response import FetchError
 from ...domain.page import MAX_PAGE_BYTES, Page, why_unlisted
 from ..html_page import parse_page
 from ..http.robots import Robots, robots_url
+from ..waiting import result_of
 from .web import Fetcher
+
+T = TypeVar("T")
 
 _CONNECTIONS = 4
 _CODES = {"noindex": "sample-noindex", "meta_refresh": "sample-redirect", "other_canonical": "sample-canonical"}
@@ -27,8 +33,16 @@ def inspect_pages(fetcher: Fetcher, urls: list[str]) -> list[tuple[str, str] | N
     sites = list(dict.fromkeys(map(robots_url, urls)))
     # Unlike an executor's, these threads do not hold up an interrupted process while a server stalls.
     with ThreadPool(_CONNECTIONS) as threads:
-        rules = dict(zip(sites, threads.imap(rules_of, sites), strict=True))
-        return list(threads.imap(inspect, urls))
+        rules = dict(zip(sites, _mapped(threads, rules_of, sites), strict=True))
+        return _mapped(threads, inspect, urls)
+
+
+def _mapped(threads: ThreadPool, function: Callable[[str], T], urls: list[str]) -> list[T]:
+    if not urls:
+        return []  # The pool would call neither callback.
+    results: Future[list[T]] = Future()
+    threads.map_async(function, urls, 1, results.set_result, results.set_exception)
+    return result_of(results)
 
 
 def _fault(fetcher: Fetcher, url: str, robots: Robots | FetchError) -> tuple[str, str] | None:
