@@ -38,7 +38,7 @@ def write_list(folder: Path, count: int) -> None:
 
 
 def rows(bench: Bench):
-    output = bench.folder / "ours"
+    output, once = bench.folder / "ours", Bench(bench.folder, runs=1)
 
     def tree_command(count):
         return ours_command(standard_tree(bench, count), output)
@@ -53,6 +53,8 @@ def rows(bench: Bench):
         timings = []
         for count in (1_000_000, 10_000_000):
             command = command_for(count)
+            # Warm the cache, which an earlier row may have emptied.
+            once.time_ours(command, before=lambda: emptied(output))
             timings.append([bench.time_ours(command, before=lambda: emptied(output)), bench.time_ours(command)])
         for run, small, large in zip(("first", "unchanged"), *timings, strict=True):
             time, memory = large.seconds / small.seconds, large.largest_mb / small.largest_mb
@@ -60,7 +62,6 @@ def rows(bench: Bench):
             yield Row(f"10M URLs, {source}, {run} run", large, remark=remark)
 
     if bench.wants("100M URLs, generator"):
-        once = Bench(bench.folder, runs=1)
         timing = once.time_ours([sys.executable, "-c", GENERATOR, bench.sized(100_000_000), emptied(output)])
         facts = json.loads((output / "facts.json").read_text())
         remark = f"{facts['files']:,} files; {facts['temporary'] / 1e9:.1f} GB of temporary disk"
