@@ -20,7 +20,7 @@ LEFT, PER_DOUBLING, ROW = 200, 62, 28
 def bars():
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in (DOCS / "performance.md").open()]
     for workload, caption in CAPTIONS.items():
-        _, _, _, peer, ratio, *_ = next(row for row in rows if row and row[0] == workload)
+        _, _, _, peer, ratio, *_ = next(row for row in rows if len(row) > 4 and row[0] == workload)
         yield caption, peer.partition(":")[0].removesuffix(", plain").replace("2.4.3", "hugesitemap 2.4.3"), ratio
 
 
