@@ -197,3 +197,18 @@ def test_a_large_page_with_unclosed_list_items_is_read_to_its_end():
 @pytest.mark.parametrize("charset", ["punycode", "unicode_escape", "hex", "no-such-set"])
 def test_a_page_with_a_senseless_charset_is_still_read(charset):
     assert parsed("<p>é \\ud800 <a href=/a>x</a>", charset=charset).links == [f"{SITE}/a"]
+
+
+@pytest.mark.parametrize(
+    ("header", "own", "codec"),
+    [
+        ("windows-31j", "utf-8", "cp932"),
+        ("utf-16", "utf-8", "utf-16-le"),
+        ("utf-8", "shift_jis", "utf-8"),
+        ("no-such-set", "shift_jis", "cp932"),
+        ("iso-8859-1", "shift_jis", "utf-8-sig"),
+    ],
+)
+def test_the_charset_is_chosen_as_browsers_choose_it(header, own, codec):
+    body = f"<meta charset={own}><title>日本語</title>".encode(codec)
+    assert parse_page(body, f"{SITE}/", charset=header).title == "日本語"

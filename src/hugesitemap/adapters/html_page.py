@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import hashlib
 import re
 import zlib
@@ -10,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
+import webencodings
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from ..domain.crawl.addresses import folder_of, origin_of
@@ -35,7 +35,6 @@ _NESTING_TAG = re.compile(
 )
 _AS_WINDOWS_1252 = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
 """Browsers read pages labelled Latin-1 so, and those pages rely on it for quotation marks and the euro sign."""
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def parse_page(body: bytes, url: str, *, charset: str | None = None, links: bool = True, images: bool = False) -> Page:
@@ -58,12 +57,12 @@ def parse_page(body: bytes, url: str, *, charset: str | None = None, links: bool
 
 
 def _tree(body: bytes, charset: str | None) -> LexborHTMLParser:
-    if charset and not body.startswith(_BYTE_ORDER_MARKS):
-        # The header outranks the page's own declaration, and of declarations the first one counts.
-        body = (codecs.BOM_UTF8 if charset.lower() == "utf-8" else f'<meta charset="{charset}">'.encode()) + body
+    # The header outranks the page's own declaration, if it names an encoding that browsers know.
+    labelled = webencodings.lookup(charset or "")
+    html = webencodings.decode(body, labelled)[0] if labelled else body
     try:
         # With scripting, a tracking pixel in <noscript> does not end the head.
-        return LexborHTMLParser(body, encoding=True, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
+        return LexborHTMLParser(html, encoding=True, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
     except UnicodeError:  # It declares one of Python's codecs that is no character set, such as punycode.
         return LexborHTMLParser(body, scripting=True)
 
