@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hugesitemap.domain.errors import SitemapError
-from hugesitemap.domain.lastmod import utc_text
+from hugesitemap.domain.sitemap.dates import utc_text
 
 CONTENT = {"pages": True, "lastmod": "content"}
 BUILT, REBUILT = 1_700_000_000, 1_710_000_000

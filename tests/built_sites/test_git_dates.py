@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from hugesitemap.domain.errors import SourceError
-from hugesitemap.domain.lastmod import utc_text
+from hugesitemap.domain.sitemap.dates import utc_text
 from hugesitemap.domain.urls import spell_path
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 from support.sitemaps import assert_passes_official_schemas, parse
 
-from hugesitemap.adapters import workers
-from hugesitemap.adapters.sources.pages import reading as pages_reading
+from hugesitemap.adapters.filesystem.pages import reading as pages_reading
+from hugesitemap.adapters.workers import pool as workers
 from hugesitemap.application.request import DirectoryRequest
 from hugesitemap.composition import explain_path, generate_sitemap
 from hugesitemap.domain.errors import ConfigurationError

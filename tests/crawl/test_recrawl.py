@@ -15,7 +15,7 @@ from support.web import Reply, canonical, crawl, page, redirect
 from hugesitemap import GenerateRequest, generate_sitemap
 from hugesitemap.adapters.sources.crawl import CrawlSource
 from hugesitemap.application.crawl import lockstep
-from hugesitemap.domain.lastmod import seconds_of
+from hugesitemap.domain.sitemap.dates import seconds_of
 
 MARCH = {"Last-Modified": "Wed, 04 Mar 2020 05:06:07 GMT"}
 APRIL = {"Last-Modified": "Sat, 04 Apr 2020 05:06:07 GMT"}

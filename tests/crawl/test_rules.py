@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hugesitemap.adapters.html_page import parse_page
+from hugesitemap.adapters.web.html_page import parse_page
 from hugesitemap.domain.crawl.addresses import Addresses
 from hugesitemap.domain.crawl.pace import TokenBucket
-from hugesitemap.domain.crawl.response import Response
 from hugesitemap.domain.crawl.seen import RecentLinks
 from hugesitemap.domain.crawl.settings import CrawlSettings
 from hugesitemap.domain.crawl.traps import endless_link
-from hugesitemap.domain.page import Page
 from hugesitemap.domain.urls import spell, spell_by_parser
+from hugesitemap.domain.web.page import Page
+from hugesitemap.domain.web.response import Response
 
 SITE = "https://www.site.test"
 HERE = f"{SITE}/folder/page?q=a/b"

@@ -11,14 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.notify import ACCOUNT, DROP, KEY
 
-from hugesitemap.adapters.notify.outbox import SqliteOutbox
-from hugesitemap.adapters.state import SqliteState
+from hugesitemap.adapters.state.database import SqliteState
+from hugesitemap.adapters.state.outbox import SqliteOutbox
 from hugesitemap.application.request import GenerateRequest
 from hugesitemap.composition.notify import announcer_for
-from hugesitemap.domain.batch import Batch
 from hugesitemap.domain.errors import ConfigurationError, PublishError
 from hugesitemap.domain.notify import NotifySettings
 from hugesitemap.domain.publishing.changes import ChangeBatch
+from hugesitemap.domain.sitemap.batch import Batch
 
 BASE = "https://example.com/"
 SITEMAP = f"{BASE}site%20maps/sitemap.xml"

@@ -4,10 +4,10 @@ from itertools import chain
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hugesitemap.adapters import disk_sort
+from hugesitemap.adapters.workers import disk_sort
 from hugesitemap.application.ordering import merge
-from hugesitemap.domain.batch import Batch
-from hugesitemap.domain.lastmod import newest, seconds_of
+from hugesitemap.domain.sitemap.batch import Batch
+from hugesitemap.domain.sitemap.dates import newest, seconds_of
 from hugesitemap.domain.tally import Tally
 
 DATES = st.sampled_from(

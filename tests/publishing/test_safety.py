@@ -10,9 +10,9 @@ from support.sitemaps import fields_by_loc, make_tree, parse, published
 
 from hugesitemap import GenerateRequest, SitemapError
 from hugesitemap.adapters.sitemap_lxml import write_sitemap
-from hugesitemap.domain.batch import Batch
 from hugesitemap.domain.errors import TryAgainError
 from hugesitemap.domain.publishing.robots_line import with_sitemap_line
+from hugesitemap.domain.sitemap.batch import Batch
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes and links")
 

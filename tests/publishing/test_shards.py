@@ -11,11 +11,11 @@ from support.sitemaps import assert_passes_official_schemas, fields_by_loc, pars
 from hugesitemap import Section, SitemapError
 from hugesitemap.adapters.sitemap_lxml import writer
 from hugesitemap.application.publishing import draft
-from hugesitemap.domain.batch import Batch
-from hugesitemap.domain.extensions import NAMESPACES, pack, unpack
-from hugesitemap.domain.lastmod import utc_text
 from hugesitemap.domain.publishing import shards
-from hugesitemap.domain.publishing.mark import Mark
+from hugesitemap.domain.sitemap.batch import Batch
+from hugesitemap.domain.sitemap.dates import utc_text
+from hugesitemap.domain.sitemap.extensions import NAMESPACES, pack, unpack
+from hugesitemap.domain.sitemap.mark import Mark
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from support.rows import NOW, read
 
 from hugesitemap.domain.errors import SourceError
-from hugesitemap.domain.lastmod import plausible_seconds, seconds_of
 from hugesitemap.domain.rows.dates import read_date
 from hugesitemap.domain.settings import zone_named
+from hugesitemap.domain.sitemap.dates import plausible_seconds, seconds_of
 
 
 def lastmods(values, **settings):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.rows import SITE, read
 
-from hugesitemap.domain.extension_rules import count_problems, problems, retired_tags
-from hugesitemap.domain.extension_tags import VIDEO as VIDEO_TAGS
+from hugesitemap.domain.sitemap.extension_rules import count_problems, problems, retired_tags
+from hugesitemap.domain.sitemap.extension_tags import VIDEO as VIDEO_TAGS
 
 VIDEO = {"thumbnail_loc": f"{SITE}/t.jpg", "title": "A & <B>", "description": "D", "content_loc": f"{SITE}/v.mp4"}
 NEWS = {"publication": {"name": "The Times", "language": "en"}, "publication_date": "2026-12-31", "title": "T"}

@@ -2,13 +2,13 @@
 
 from contextlib import ExitStack, closing
 
-from hugesitemap.adapters.disk_sort import DiskSorter
-from hugesitemap.adapters.workers import WorkerPool
+from hugesitemap.adapters.workers.disk_sort import DiskSorter
+from hugesitemap.adapters.workers.pool import WorkerPool
 from hugesitemap.application.ports import Workspace
 from hugesitemap.application.request import GenerateRequest
 from hugesitemap.application.rows import IterableSource
-from hugesitemap.domain.extension_rules import row_values
-from hugesitemap.domain.extensions import unpack
+from hugesitemap.domain.sitemap.extension_rules import row_values
+from hugesitemap.domain.sitemap.extensions import unpack
 from hugesitemap.domain.tally import Tally
 
 SITE = "https://example.com"

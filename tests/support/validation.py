@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta, timezone
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from hugesitemap.domain.extensions import NAMESPACES
+from hugesitemap.domain.sitemap.extensions import NAMESPACES
 
 SITE = "https://example.com"
 XMLNS = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'

@@ -20,8 +20,8 @@ from support.validation import (
 )
 
 from hugesitemap.composition.validate import validate_sitemap
-from hugesitemap.domain.extensions import NAMESPACES
-from hugesitemap.domain.limits import MAX_BYTES
+from hugesitemap.domain.sitemap.extensions import NAMESPACES
+from hugesitemap.domain.sitemap.limits import MAX_BYTES
 from hugesitemap.domain.validation.codes import CODES
 
 GOOD = urlset(url())

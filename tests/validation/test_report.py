@@ -12,8 +12,8 @@ from support.validation import SITE, tags, url, urlset
 from hugesitemap.adapters.report import SiteStatistics, write_run_report, write_validation_report
 from hugesitemap.adapters.report.charts import Bar, lastmod_histogram, path_bars
 from hugesitemap.application.result import FileSummary, GenerateResult, NotifyOutcome
-from hugesitemap.domain.batch import Batch
 from hugesitemap.domain.errors import SitemapError, SourceError
+from hugesitemap.domain.sitemap.batch import Batch
 from hugesitemap.domain.tally import Tally
 
 

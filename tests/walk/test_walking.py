@@ -18,9 +18,9 @@ from support.sitemaps import assert_passes_official_schemas, make_tree, publishe
 
 from hugesitemap import DirectoryRequest, FilterSpec, GenerateRequest, Section, SitemapEntry, SitemapError
 from hugesitemap import generate_sitemap as generate
-from hugesitemap.adapters import workers
 from hugesitemap.adapters.filesystem import folders, walk, walk_directory
 from hugesitemap.adapters.sitemap_lxml import write_sitemap
+from hugesitemap.adapters.workers import pool as workers
 from hugesitemap.application.generate import generate_sitemap
 from hugesitemap.composition import explain_path
 from hugesitemap.domain.urls import spell

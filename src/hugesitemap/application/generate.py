@@ -9,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from ..domain.batch import Batch
 from ..domain.errors import ConfigurationError
 from ..domain.publishing.changes import ADDED, CHANGED, REMOVED
 from ..domain.publishing.guard import check_not_empty, check_shrink
 from ..domain.publishing.screening import within_length_limits
+from ..domain.sitemap.batch import Batch
 from ..domain.urls import folder_url, host_of, spell
 from .ordering import merge, overlay
 from .ports import Announcer, Source, StateFile, Workspace

@@ -10,11 +10,11 @@ from functools import partial
 from itertools import islice, takewhile
 from typing import Protocol
 
-from ..domain.batch import Batch
 from ..domain.errors import PublishError
-from ..domain.lastmod import DAY, utc_text
 from ..domain.notify import INDEXNOW_URLS_PER_REQUEST, Answer, NotifySettings, Verdict
 from ..domain.publishing.changes import ChangeBatch
+from ..domain.sitemap.batch import Batch
+from ..domain.sitemap.dates import DAY, utc_text
 from ..domain.urls import host_of
 from .request import GenerateRequest
 from .result import NotifyOutcome

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from operator import eq
 
-from ..domain.batch import Batch
-from ..domain.lastmod import seconds_of
+from ..domain.sitemap.batch import Batch
+from ..domain.sitemap.dates import seconds_of
 from ..domain.tally import Tally
 from .ports import LineSorter, Workspace
 

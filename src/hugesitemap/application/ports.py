@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
     from pathlib import Path
 
-    from ..domain.batch import Batch
     from ..domain.publishing.changes import ChangeBatch
+    from ..domain.sitemap.batch import Batch
     from ..domain.tally import Tally
     from .request import GenerateRequest
     from .result import NotifyOutcome

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING
 
 from ..domain.errors import ConfigurationError
 from ..domain.filters import FilterSpec
-from ..domain.limits import MAX_ENTRIES
-from ..domain.settings import check_fraction, check_gzip_level, check_max_urls, zone_named
+from ..domain.settings import StrPath, check_fraction, check_gzip_level, check_max_urls, zone_named
+from ..domain.sitemap.limits import MAX_ENTRIES
 from ..domain.urls import folder_url, spell_path
+from .directory import DirectoryRequest
 
 if TYPE_CHECKING:
     from ..domain.model import SitemapEntry
@@ -20,25 +20,9 @@ if TYPE_CHECKING:
     from ..domain.sections import Section
     from .ports import Source
 
-StrPath: TypeAlias = "str | PathLike[str]"
-LastmodMode: TypeAlias = Literal["mtime", "content", "git", "none"]
-
 
 def absolute(path: StrPath) -> Path:
     return Path(path).expanduser().absolute()
-
-
-@dataclass(frozen=True)
-class DirectoryRequest:
-    root: StrPath
-    url_prefix: str
-    directory_urls: bool | None = None
-    """None takes the request's value."""
-    _: KW_ONLY
-    follow_symlinks: bool = False
-    pages: bool = False
-    strip_extensions: Sequence[str] = ()
-    lastmod: LastmodMode = "mtime"
 
 
 @dataclass(frozen=True)
@@ -64,6 +48,12 @@ class GenerateRequest:
     max_shrink: float = 0.5
     timezone: str = "UTC"
     public_url: str | None = None
+    previous: StrPath | None = None
+    cache_control: str | None = None
+    max_silence: float = 600.0
+    """Seconds that a worker, database or producer may say nothing before the run fails."""
+    lock_wait: float = 0.0
+    """Seconds to wait for another run's lock."""
     allowed_hosts: Sequence[str] = ()
     state_dir: StrPath | None = None
     robots_txt: StrPath | None = None

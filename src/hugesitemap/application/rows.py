@@ -8,14 +8,14 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from ..domain.batch import Batch, default_priority_text
 from ..domain.errors import ConfigurationError, SitemapError, SourceError
-from ..domain.limits import CHANGEFREQS
 from ..domain.rows.columns import find_columns
 from ..domain.rows.date_column import OrderEvidence
 from ..domain.rows.normaliser import Chunk, RowRules, Rows, normalise
 from ..domain.rows.records import no_url_column, rows_of, table_rows
 from ..domain.settings import check_fraction, zone_named
+from ..domain.sitemap.batch import Batch, default_priority_text
+from ..domain.sitemap.limits import CHANGEFREQS
 from ..domain.tally import Tally
 from ..domain.urls import folder_url, host_of, spell
 from .ordering import in_order, sorted_batches

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from ..application.ports import Announcer, Source, StateFile
     from ..application.publishing.output import WriteSitemap
     from ..application.result import GenerateResult
-    from ..domain.batch import Batch
     from ..domain.notify import NotifySettings
+    from ..domain.sitemap.batch import Batch
 
 _SHARED_SETTINGS = {
     *("name", "base_url", "output_path", "gzip", "gzip_level", "default_priority", "directory_urls", "max_urls"),

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from ..adapters.crawl.one_shot import OneShotCrawl
+from ..adapters.sources.crawl.one_shot import OneShotCrawl
 from ..application.result import GenerateResult
-from ..domain.batch import Batch
+from ..domain.sitemap.batch import Batch
 from . import generate_sitemap
 
 

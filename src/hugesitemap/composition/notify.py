@@ -6,9 +6,9 @@ from functools import partial
 
 from ..adapters.notify.indexnow import submit_urls
 from ..adapters.notify.key_file import place_key_files
-from ..adapters.notify.outbox import SqliteOutbox
 from ..adapters.notify.ping import Ping
 from ..adapters.notify.search_console import SearchConsole
+from ..adapters.state.outbox import SqliteOutbox
 from ..application.notify import OutboxAnnouncer, Recipient
 from ..application.ports import Announcer, StateFile
 from ..application.request import GenerateRequest

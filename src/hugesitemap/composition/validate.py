@@ -9,10 +9,10 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..adapters.disk_sort import DiskSorter
 from ..adapters.validation.disk import DiskStore
 from ..adapters.validation.files import SpoolingChecker, open_file
-from ..adapters.workers import open_workers
+from ..adapters.workers.disk_sort import DiskSorter
+from ..adapters.workers.pool import open_workers
 from ..application.validate.listing import Listing
 from ..application.validate.ports import SitemapStore
 from ..application.validate.run import validate
@@ -63,8 +63,8 @@ def _store(target: str, folder: Path, cleanup: ExitStack) -> SitemapStore:
 
 
 def _fetcher(cleanup: ExitStack) -> Fetcher:
-    from ..adapters.http.client import BlockingClient
     from ..adapters.validation.web import TIMEOUT, Fetcher
+    from ..adapters.web.client import BlockingClient
 
     return Fetcher(cleanup.enter_context(BlockingClient(timeout=TIMEOUT)))
 

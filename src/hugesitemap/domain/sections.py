@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .batch import DEFAULTED, Batch, is_constant, priority_text
 from .errors import ConfigurationError
 from .settings import check_changefreq, check_fraction, check_max_urls
+from .sitemap.batch import DEFAULTED, Batch, is_constant, priority_text
 
 MAIN = ""
 """The section of every URL that no other section takes."""

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import timezone, tzinfo
+from os import PathLike
+from typing import TypeAlias
 
 from .errors import ConfigurationError
-from .limits import CHANGEFREQS, MAX_ENTRIES
+from .sitemap.limits import CHANGEFREQS, MAX_ENTRIES
+
+StrPath: TypeAlias = str | PathLike[str]
 
 
 def nearest_hint(word: str, choices: Iterable[str]) -> str:

@@ -19,10 +19,10 @@ from ...domain.crawl.addresses import origin_of
 from ...domain.crawl.settings import CrawlSettings
 from ...domain.errors import ConfigurationError, SitemapError, TryAgainError
 from ...domain.urls import host_of
-from ..crawl.one_shot import OneShotCrawl
-from ..crawl.session import Session
-from ..crawl.side_files import SideFiles
-from ..filesystem.staging import check_writable
+from ..sources.crawl.one_shot import OneShotCrawl
+from ..sources.crawl.session import Session
+from ..sources.crawl.side_files import SideFiles
+from ..stores.staging import check_writable
 from .exits import TRY_AGAIN, Signalled
 from .summary import print_summary
 from .terminal import say
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from ...application.result import GenerateResult
-    from ...domain.batch import Batch
+    from ...domain.sitemap.batch import Batch
     from .invocation import Invocation
 
 DEFAULT_PAGE_BUDGET = 10_000

@@ -24,7 +24,7 @@ from .summary import exit_status, print_summary, site_record
 from .terminal import describe
 
 if TYPE_CHECKING:
-    from ...domain.batch import Batch
+    from ...domain.sitemap.batch import Batch
     from ..config.models import SiteConfig
     from ..report import SiteStatistics
     from .invocation import Invocation

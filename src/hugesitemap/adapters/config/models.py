@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
-from ...domain.limits import MAX_ENTRIES
 from ...domain.sections import Section
+from ...domain.sitemap.limits import MAX_ENTRIES
 from .values import (
     Amount,
     AnyCase,

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ...application.directory import LastmodMode
     from ...application.ports import Source
-    from ...application.request import LastmodMode, StrPath
+    from ...application.request import StrPath
     from ...domain.filters import FilterSpec
     from .walk import TreeWalk
 
@@ -39,7 +40,7 @@ def walk_directory(
     )
     walk = TreeWalk(directory, filter_spec, default_priority)
     if pages or strip_extensions or lastmod != "mtime":
-        from ..sources.pages import refine
+        from .pages import refine
 
         return refine(walk, directory)
     return walk

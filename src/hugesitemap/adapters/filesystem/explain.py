@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...application.request import DirectoryRequest, GenerateRequest, StrPath, absolute
 from ...domain.filters import OWN, Layer, Match
-from ...domain.limits import MAX_URL_LENGTH
+from ...domain.sitemap.limits import MAX_URL_LENGTH
 from ...domain.tally import Tally
 from .folders import Folder, FolderReader, WalkSettings
 from .walk import TreeWalk, has_entries
@@ -45,7 +45,7 @@ def explain_path(request: GenerateRequest, path: StrPath) -> list[Explanation]:
             walk = TreeWalk(directory, request.filter_spec, request.default_priority)
             url, reason = _follow(walk, directory, request, names)
             if url and (directory.pages or directory.strip_extensions):
-                from ..sources.pages import explain_page
+                from .pages import explain_page
 
                 url, reason = explain_page(walk, directory, url, request)
             explanations.append(Explanation(walk.root, url, reason))

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ...domain.errors import SourceError
 from ...domain.filters import FilterSpec, FolderFilter
-from ...domain.limits import MAX_URL_LENGTH
+from ...domain.sitemap.limits import MAX_URL_LENGTH
 from ...domain.tally import EXAMPLES, Tally
 from ...domain.urls import path_spelled_as, spell_path
 from .own_files import Identity, OwnFiles, identity_of

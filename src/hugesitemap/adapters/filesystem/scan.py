@@ -6,8 +6,8 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...domain.batch import Batch, PackedBatch
-from ...domain.lastmod import plausible_seconds, plausible_utc_texts
+from ...domain.sitemap.batch import Batch, PackedBatch
+from ...domain.sitemap.dates import plausible_seconds, plausible_utc_texts
 from ...domain.tally import Tally
 from .folders import Folder, FolderReader, WalkSettings, check_still_there, mtime_of
 

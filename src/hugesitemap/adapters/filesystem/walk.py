@@ -14,15 +14,15 @@ from typing import TYPE_CHECKING
 from ...application.ports import LineSorter, Workers, Workspace
 from ...application.request import DirectoryRequest, GenerateRequest, absolute
 from ...application.tasks import results_in_order
-from ...domain.batch import Batch, default_priority_text
 from ...domain.errors import ConfigurationError, SourceError
 from ...domain.filters import BUILT_IN, OWN, FilterSpec
-from ...domain.lastmod import moment_of, utc_text
 from ...domain.model import SitemapEntry
+from ...domain.sitemap.batch import Batch, default_priority_text
+from ...domain.sitemap.dates import moment_of, utc_text
 from ...domain.tally import Tally
 from ...domain.urls import folder_url, path_spelled_as
-from ..disk_sort import DiskSorter
-from ..workers import open_workers
+from ..workers.disk_sort import DiskSorter
+from ..workers.pool import open_workers
 from .folders import Folder, FolderReader, WalkSettings, mtime_of, unreadable
 from .own_files import OwnFiles, identity_of
 from .rules import root_filter

@@ -11,7 +11,7 @@ from ...domain.notify import Answer, Verdict, verdict_of
 from ...domain.urls import spell
 
 if TYPE_CHECKING:
-    from ...domain.crawl.response import Response
+    from ...domain.web.response import Response
 
 _MOST_BYTES = 65_536
 
@@ -21,7 +21,7 @@ def exchange(
 ) -> Response | Answer:
     """An `Answer` when the service gave none."""
     # Most runs send nothing, and aiohttp takes longer to import than a small site takes to generate.
-    from ..http.client import BlockingClient
+    from ..web.client import BlockingClient
 
     try:
         with BlockingClient() as client:

@@ -10,8 +10,8 @@ from pathlib import Path
 from ...application.request import GenerateRequest
 from ...domain.notify import INDEXNOW_KEY, NotifySettings
 from ...domain.urls import folder_url
-from ..filesystem.staging import write_atomically
-from ..served_files import file_serving
+from ..stores.served_files import file_serving
+from ..stores.staging import write_atomically
 
 
 def place_key_files(request: GenerateRequest, settings: NotifySettings) -> dict[str, str]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from urllib.parse import unquote
 
-from ...domain.limits import MAX_BYTES, MAX_ENTRIES
+from ...domain.sitemap.limits import MAX_BYTES, MAX_ENTRIES
 from ...domain.urls import origin_of
 from ...domain.validation.statistics import SiteStatistics
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ...domain.errors import SitemapError
 from ...domain.secrets import mask
 from ...domain.validation.statistics import SiteStatistics
-from ..filesystem.staging import write_atomically
+from ..stores.staging import write_atomically
 from .charts import FileBar, largest, lastmod_histogram, path_bars
 
 if TYPE_CHECKING:

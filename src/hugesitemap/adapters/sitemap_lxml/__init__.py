@@ -13,6 +13,6 @@ if TYPE_CHECKING:
 
 def write_sitemap(*, request: GenerateRequest) -> AbstractContextManager[Output]:
     """The `write_sitemap` port: opens the request's output for one run."""
-    from .output import open_output
+    from ..stores.output import open_output
 
     return open_output(request)

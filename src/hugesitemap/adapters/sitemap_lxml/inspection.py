@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import os
 import time
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timezone
-from pathlib import Path
 
-from ...domain.batch import Batch
+from ...application.publishing.store import StoredFile
 from ...domain.errors import PublishError, UnreadableSitemapError
-from ...domain.extensions import pack
-from ...domain.lastmod import newest
-from ...domain.limits import MAX_BYTES, MAX_ENTRIES
-from ...domain.publishing.mark import BLANK_CHECKSUM, FORMAT, MARK, Mark
 from ...domain.publishing.published import SitemapFile
+from ...domain.sitemap.batch import Batch
+from ...domain.sitemap.dates import newest
+from ...domain.sitemap.extensions import pack
+from ...domain.sitemap.limits import MAX_BYTES, MAX_ENTRIES
+from ...domain.sitemap.mark import BLANK_CHECKSUM, FORMAT, MARK, Mark
 from ...domain.tally import Tally
 from ...domain.urls import origin_of, spell_all
 from .libdeflate import crc32
@@ -23,12 +24,12 @@ from .libdeflate import crc32
 _HEAD_BYTES = 4_096
 
 
-def inspect(path: Path) -> SitemapFile:
-    xml, is_spelled_right = _contents(path, MAX_BYTES + 1)
+def inspect(stored: StoredFile) -> SitemapFile:
+    xml, is_spelled_right = _contents(stored, MAX_BYTES + 1)
     found = MARK.search(xml, 0, xml.find(b"<loc>"))
     if found and int(found["format"]) > FORMAT:
         raise PublishError(
-            f"{path} has sitemap format {int(found['format'])}, from a newer hugesitemap; this one reads format "
+            f"{stored} has sitemap format {int(found['format'])}, from a newer hugesitemap; this one reads format "
             f"{FORMAT}. Upgrade, or delete the published files to start over."
         )
     mark = Mark.from_fields(found["fields"] or b"") if found else Mark()
@@ -37,31 +38,31 @@ def inspect(path: Path) -> SitemapFile:
         checksum = crc32(memoryview(xml)[end:], crc32(xml[:start] + BLANK_CHECKSUM, 0))
         if found["checksum"] == b"%08x" % checksum:
             first, last = (_loc_at(xml, at) for at in (xml.index(b"<loc>"), xml.rindex(b"<loc>")))
-            return SitemapFile(path.name, "intact", mark, bool(mark.children), len(xml), first, last)
+            return SitemapFile(stored.name, "intact", mark, bool(mark.children), len(xml), first, last)
     del xml
     try:
-        return _parsed(path, SitemapFile(path.name, "edited" if found else "unmarked", mark))
+        return _parsed(stored, SitemapFile(stored.name, "edited" if found else "unmarked", mark))
     except (UnreadableSitemapError, FileNotFoundError):
-        return SitemapFile(path.name, "unreadable")
+        return SitemapFile(stored.name, "unreadable")
 
 
-def marked_part(path: Path) -> str | None:
+def marked_part(stored: StoredFile) -> str | None:
     """What a file's mark calls it; None if it has none that we can read."""
     try:
-        found = MARK.search(_contents(path, _HEAD_BYTES)[0])
+        found = MARK.search(_contents(stored, _HEAD_BYTES)[0])
     except PublishError:
         return None
     return found and Mark.from_fields(found["fields"] or b"").part
 
 
-def read_entries(path: Path, file: SitemapFile) -> Iterator[Batch]:
+def read_entries(stored: StoredFile, file: SitemapFile) -> Iterator[Batch]:
     """Another tool's URLs and values come respelled, so that they compare with ours."""
     from .reader import SitemapReader
 
     if file.condition == "unreadable":
         return
-    with path.open("rb") as stream:
-        for raw in SitemapReader(stream, str(path)).batches():
+    with stored.open() as stream:
+        for raw in SitemapReader(stream, str(stored)).batches():
             extensions = [pack(nodes) for nodes in raw.extensions] if any(raw.extensions) else None
             batch = Batch(raw.locs, raw.lastmods, raw.changefreqs, raw.priorities, extensions)
             if batch := batch if file.condition == "intact" else _respelled(batch):
@@ -85,16 +86,14 @@ def _respelled(batch: Batch) -> Batch:
     return respelled
 
 
-def _parsed(path: Path, file: SitemapFile) -> SitemapFile:
+def _parsed(stored: StoredFile, file: SitemapFile) -> SitemapFile:
     from .reader import SitemapReader
 
-    if not path.is_file():
-        raise FileNotFoundError
-    with path.open("rb") as stream:
-        is_index = SitemapReader(stream, str(path)).kind == "sitemapindex"
+    with stored.open() as stream:
+        is_index = SitemapReader(stream, str(stored)).kind == "sitemapindex"
     count, firsts, lasts, dates = 0, list[str](), list[str](), list[str]()
     lines: list[str] = []
-    for batch in read_entries(path, file):
+    for batch in read_entries(stored, file):
         count += len(batch)
         firsts.append(min(batch.locs))
         lasts.append(max(batch.locs))
@@ -105,20 +104,20 @@ def _parsed(path: Path, file: SitemapFile) -> SitemapFile:
     return replace(file, mark=mark, is_index=is_index, first=min(firsts, default=""), last=max(lasts, default=""))
 
 
-def _contents(path: Path, most: int) -> tuple[bytes, bool]:
+def _contents(stored: StoredFile, most: int) -> tuple[bytes, bool]:
     """The start of the XML, and whether the file is compressed just as its name says."""
     try:
-        if not path.is_file():
-            return b"", False
-        with path.open("rb") as file:
-            data = file.read(min(most, path.stat().st_size))
-    except OSError as error:
-        raise PublishError(f"cannot read the published {path}: {error.strerror}. Make it readable.") from error
+        with stored.open() as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(0)
+            data = file.read(min(most, size))
+    except FileNotFoundError:
+        return b"", False
     if not data.startswith(b"\x1f\x8b"):
-        return data, path.suffix != ".gz"
+        return data, not stored.name.endswith(".gz")
     gunzip = zlib.decompressobj(wbits=31)
     try:
-        return gunzip.decompress(data, most), path.suffix == ".gz" and gunzip.eof and not gunzip.unused_data
+        return gunzip.decompress(data, most), stored.name.endswith(".gz") and gunzip.eof and not gunzip.unused_data
     except zlib.error:
         return b"", False
 

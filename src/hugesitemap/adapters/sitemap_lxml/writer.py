@@ -11,15 +11,15 @@ from typing import Any, cast
 
 from lxml import etree
 
-from ...domain.batch import EXTENSIONS, LASTMODS, Batch, PackedBatch, is_constant
+from ...application.publishing.store import Stage
 from ...domain.errors import PublishError
-from ...domain.extensions import NAMESPACES, Node, shape_and_values, unpack, uses_prefix
-from ...domain.lastmod import newest
-from ...domain.limits import MAX_BYTES, MAX_ENTRIES, SITEMAP_NAMESPACE
-from ...domain.publishing.mark import BLANK_CHECKSUM, Mark
 from ...domain.publishing.published import SitemapFile
+from ...domain.sitemap.batch import EXTENSIONS, LASTMODS, Batch, PackedBatch, is_constant
+from ...domain.sitemap.dates import newest
+from ...domain.sitemap.extensions import NAMESPACES, Node, shape_and_values, unpack, uses_prefix
+from ...domain.sitemap.limits import MAX_BYTES, MAX_ENTRIES, SITEMAP_NAMESPACE
+from ...domain.sitemap.mark import BLANK_CHECKSUM, Mark
 from ...domain.urls import spell_all
-from ..filesystem.staging import write_synced
 from .libdeflate import crc32, gzip_compress
 
 _XSI = "http://www.w3.org/2001/XMLSchema-instance"
@@ -30,7 +30,7 @@ _Slot = Callable[[str], None]
 """Sets one text or attribute of a template."""
 
 
-def write_file(name: str, staged: Path | None, like: Path, mark: Mark, entries: PackedBatch) -> SitemapFile:
+def write_file(name: str, stage: Stage | None, mark: Mark, entries: PackedBatch) -> SitemapFile:
     """A task. With nowhere to stage, as on a dry run, it only encodes and validates."""
     if entries.count > MAX_ENTRIES:
         raise _invalid(name, f"it has {entries.count:,} entries, over the limit of {MAX_ENTRIES:,}")
@@ -51,14 +51,8 @@ def write_file(name: str, staged: Path | None, like: Path, mark: Mark, entries: 
     xml = encode(mark, checked_batches(), sorted(used))
     file = SitemapFile(name, "intact", mark, bool(mark.children), len(xml), ends[0], ends[-1])
     validate(name, xml)
-    if staged:
-        try:
-            write_synced(staged, [gzip_compress(xml, mark.level) if name.endswith(".gz") else xml], like=like)
-        except OSError as error:
-            raise PublishError(
-                f"cannot write {name} in {staged.parent}: {error.strerror}. The published sitemap was left as it is. "
-                "Free some space, or make the folder writable."
-            ) from error
+    if stage:
+        stage(gzip_compress(xml, mark.level) if name.endswith(".gz") else xml, file)
     return file
 
 

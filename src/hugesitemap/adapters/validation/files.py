@@ -12,8 +12,8 @@ from pathlib import Path
 from ...application.ports import Workers
 from ...application.tasks import results_in_order
 from ...application.validate.ports import SitemapStore
-from ...domain.extensions import NAMESPACES
-from ...domain.limits import SITEMAP_NAMESPACE
+from ...domain.sitemap.extensions import NAMESPACES
+from ...domain.sitemap.limits import SITEMAP_NAMESPACE
 from ...domain.validation.file_check import FileCheck, Listed
 from ...domain.validation.places import Place, is_ours
 from ...domain.validation.raw import RawBatch, RefusedFileError

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
 
-from ...domain.extension_rules import row_values
 from ...domain.rows.columns import COLUMNS, EXTENSION_COLUMNS
+from ...domain.sitemap.extension_rules import row_values
 from ...domain.validation.raw import RawBatch
 
 _FORMULA_STARTS = tuple("=+-@")

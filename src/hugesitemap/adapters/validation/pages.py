@@ -7,11 +7,11 @@ from concurrent.futures import Future
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
-from ...domain.crawl.response import FetchError
-from ...domain.page import MAX_PAGE_BYTES, Page, why_unlisted
-from ..html_page import parse_page
-from ..http.robots import Robots, robots_url
-from ..waiting import result_of
+from ...domain.web.page import MAX_PAGE_BYTES, Page, why_unlisted
+from ...domain.web.response import FetchError
+from ..web.html_page import parse_page
+from ..web.robots import Robots, robots_url
+from ..workers.waiting import result_of
 from .web import Fetcher
 
 T = TypeVar("T")

@@ -10,16 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from ...domain.crawl.response import FetchError, Response
 from ...domain.errors import SitemapError
-from ...domain.limits import MAX_BYTES
 from ...domain.secrets import mask
+from ...domain.sitemap.limits import MAX_BYTES
 from ...domain.urls import host_of, origin_of, spell
 from ...domain.validation.findings import Findings
 from ...domain.validation.places import Place
 from ...domain.validation.raw import RefusedFileError
-from ..http.client import BlockingClient
-from ..http.robots import MAX_ROBOTS_BYTES, MAX_ROBOTS_REDIRECTS, Robots, robots_url
+from ...domain.web.response import FetchError, Response
+from ..web.client import BlockingClient
+from ..web.robots import MAX_ROBOTS_BYTES, MAX_ROBOTS_REDIRECTS, Robots, robots_url
 
 TIMEOUT = 60
 _MOST_BYTES = 2 * MAX_BYTES

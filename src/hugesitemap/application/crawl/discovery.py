@@ -8,13 +8,13 @@ from typing import IO
 
 from ...domain.crawl.addresses import Addresses
 from ...domain.crawl.records import DORMANT, Link, Verdict
-from ...domain.crawl.response import FetchError
 from ...domain.crawl.seen import RecentLinks
 from ...domain.crawl.traps import MOST_REDIRECTS, Trail, endless_chain, endless_link, mirrors_its_referrer
 from ...domain.errors import UnreadableSitemapError
-from ...domain.limits import MAX_BYTES, MAX_ENTRIES
-from ...domain.page import Page
+from ...domain.sitemap.limits import MAX_BYTES, MAX_ENTRIES
 from ...domain.urls import spell_all
+from ...domain.web.page import Page
+from ...domain.web.response import FetchError
 from .fetching import Fetcher
 from .permission import Permission
 from .ports import Frontier, Readers

@@ -10,10 +10,10 @@ from typing import IO
 
 from ...domain.crawl.addresses import Addresses
 from ...domain.crawl.pace import Pace, TokenBucket
-from ...domain.crawl.response import FetchError, ProxyError, Response
 from ...domain.crawl.settings import CrawlSettings
 from ...domain.errors import TryAgainError
-from ...domain.page import MAX_PAGE_BYTES
+from ...domain.web.page import MAX_PAGE_BYTES
+from ...domain.web.response import FetchError, ProxyError, Response
 from .ports import Client, Monitor
 
 MOST_WAIT_SECONDS = 600

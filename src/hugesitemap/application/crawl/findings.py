@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from ...domain.batch import Batch
 from ...domain.crawl import canonicals
 from ...domain.crawl.addresses import Addresses
 from ...domain.crawl.records import FETCHED, LISTED
 from ...domain.crawl.settings import CrawlSettings
 from ...domain.errors import SourceError
+from ...domain.sitemap.batch import Batch
 from ...domain.tally import EXAMPLES, Tally
 from .ports import Frontier
 

@@ -6,10 +6,10 @@ import asyncio
 import time
 
 from ...domain.crawl.addresses import Addresses, origin_of
-from ...domain.crawl.response import MAX_ROBOTS_BYTES, MAX_ROBOTS_REDIRECTS, FetchError
 from ...domain.crawl.settings import CrawlSettings
 from ...domain.errors import SourceError
-from ...domain.lastmod import DAY
+from ...domain.sitemap.dates import DAY
+from ...domain.web.response import MAX_ROBOTS_BYTES, MAX_ROBOTS_REDIRECTS, FetchError
 from .fetching import MOST_WAIT_SECONDS, Fetcher
 from .ports import Readers, RobotRules
 

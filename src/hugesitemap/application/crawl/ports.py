@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import IO, NamedTuple, Protocol
 
 from ...domain.crawl.records import Link, ListedPage, Record, Settled, Verdict
-from ...domain.crawl.response import Response
-from ...domain.page import Page
+from ...domain.web.page import Page
+from ...domain.web.response import Response
 
 
 class Client(Protocol):

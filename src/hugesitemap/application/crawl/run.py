@@ -12,10 +12,10 @@ from typing import Any, NoReturn
 from ...domain.crawl.addresses import Addresses, origin_of
 from ...domain.crawl.content import Dating
 from ...domain.crawl.records import PAGES, Link, Verdict
-from ...domain.crawl.response import FetchError
 from ...domain.crawl.settings import CrawlSettings
 from ...domain.crawl.traps import Trail
 from ...domain.errors import SourceError, TryAgainError
+from ...domain.web.response import FetchError
 from .discovery import Discovery, SitemapSeeding
 from .fetching import Fetcher
 from .lockstep import Lockstep

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from ...domain.crawl.addresses import Addresses, origin_of
 from ...domain.crawl.content import Dating, kind_of, looks_like_a_file
 from ...domain.crawl.records import LISTED, Link, Record, Verdict
-from ...domain.crawl.response import FetchError, Response, UnreachableError
 from ...domain.crawl.traps import MOST_REDIRECTS
-from ...domain.extension_rules import valid_alternates, valid_images
-from ...domain.extensions import pack_flat
-from ...domain.page import Page, why_unlisted
+from ...domain.sitemap.extension_rules import valid_alternates, valid_images
+from ...domain.sitemap.extensions import pack_flat
+from ...domain.web.page import Page, why_unlisted
+from ...domain.web.response import FetchError, Response, UnreachableError
 from .fetching import Fetcher
 from .lockstep import Lockstep
 from .permission import Permission

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator
 from itertools import chain, filterfalse, groupby
 from operator import itemgetter
 
-from ...domain.batch import Batch, PackedBatch
 from ...domain.publishing.changes import ADDED, CHANGED, REMOVED, ChangeBatch
+from ...domain.sitemap.batch import Batch, PackedBatch
 from ...domain.tally import EXAMPLES
 from ..ports import Workspace
 

@@ -7,11 +7,11 @@ import time
 from collections.abc import Iterator
 from itertools import groupby
 
-from ...domain.batch import Batch
 from ...domain.publishing.changes import ADDED, CHANGED
 from ...domain.publishing.naming import Part
 from ...domain.publishing.published import Child
 from ...domain.publishing.shards import Shard, ShardCutter
+from ...domain.sitemap.batch import Batch
 from .change_log import ChangeLog
 from .draft import Draft, DraftFile
 from .output import Output

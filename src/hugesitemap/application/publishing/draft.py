@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ...domain.batch import PackedBatch
 from ...domain.errors import PublishError
-from ...domain.limits import MAX_ENTRIES
-from ...domain.publishing.mark import DEFAULT_LEVEL, Mark
 from ...domain.publishing.naming import Part
 from ...domain.publishing.published import SitemapFile
+from ...domain.sitemap.batch import PackedBatch
+from ...domain.sitemap.limits import MAX_ENTRIES
+from ...domain.sitemap.mark import DEFAULT_LEVEL, Mark
 from .output import Output
 
 if TYPE_CHECKING:

@@ -7,12 +7,12 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from ...domain.batch import Batch, PackedBatch
     from ...domain.publishing.changes import ChangeBatch
     from ...domain.publishing.commit import Phases
-    from ...domain.publishing.mark import Mark
     from ...domain.publishing.naming import Naming
     from ...domain.publishing.published import PublishedSet, SitemapFile
+    from ...domain.sitemap.batch import Batch, PackedBatch
+    from ...domain.sitemap.mark import Mark
     from ..ports import Workspace
     from ..request import GenerateRequest
 

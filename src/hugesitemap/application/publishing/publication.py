@@ -6,12 +6,12 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from ...domain.batch import Batch, PackedBatch
 from ...domain.publishing.commit import Commit, Phases
-from ...domain.publishing.mark import Mark
 from ...domain.publishing.naming import Part
 from ...domain.publishing.published import index_date, short_digest
 from ...domain.sections import MAIN
+from ...domain.sitemap.batch import Batch, PackedBatch
+from ...domain.sitemap.mark import Mark
 from ...domain.urls import spell_path
 from .change_log import ChangeLog
 from .draft import Draft, DraftFile

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...domain.batch import Batch, PackedBatch
-from ...domain.limits import MAX_NEWS_ENTRIES
 from ...domain.publishing.naming import Part
 from ...domain.publishing.published import Child
 from ...domain.publishing.screening import split_off_news
 from ...domain.publishing.shards import Shard, ShardCutter, ranges_of
 from ...domain.sections import MAIN, route
+from ...domain.sitemap.batch import Batch, PackedBatch
+from ...domain.sitemap.limits import MAX_NEWS_ENTRIES
 from .change_log import DELTA, NEW, OLD, ChangeLog, differences
 from .draft import Draft
 from .output import Output

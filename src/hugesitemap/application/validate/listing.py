@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 
-from ...domain.extensions import Node
+from ...domain.sitemap.extensions import Node
 from ...domain.urls import spell
 from ...domain.validation.findings import Findings
 from ...domain.validation.places import MOST_FILES, MOST_LEVELS, Place

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote_plus
 
-from ..limits import MAX_URL_LENGTH
+from ..sitemap.limits import MAX_URL_LENGTH
 from ..urls import host_of
 from .settings import CrawlSettings
 

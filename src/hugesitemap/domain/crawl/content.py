@@ -6,11 +6,11 @@ import re
 from datetime import tzinfo
 from typing import Literal, TypeAlias
 
-from ..lastmod import plausible_seconds, seconds_of, utc_text
-from ..page import Page
 from ..rows.dates import read_lone_date
+from ..sitemap.dates import plausible_seconds, seconds_of, utc_text
+from ..web.page import Page
+from ..web.response import Response, http_seconds
 from .records import Record
-from .response import Response, http_seconds
 
 Kind: TypeAlias = Literal["Page", "Document"]
 

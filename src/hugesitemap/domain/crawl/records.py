@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..page import Page
+from ..web.page import Page
 from .traps import Trail
 
 LISTED = ("listed", "unchanged", "kept")

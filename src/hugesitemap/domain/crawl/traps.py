@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..page import Page
+from ..web.page import Page
 from .addresses import folder_of, origin_of
 
 MOST_REDIRECTS = 10

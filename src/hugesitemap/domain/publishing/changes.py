@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..batch import Batch
+from ..sitemap.batch import Batch
 
 ADDED = "added"
 CHANGED = "changed"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from ..lastmod import seconds_of, utc_text
-from .mark import CHILD_DIGEST_LENGTH, Mark
+from ..sitemap.dates import seconds_of, utc_text
+from ..sitemap.mark import CHILD_DIGEST_LENGTH, Mark
 from .naming import Part
 
 Condition = Literal["intact", "edited", "unmarked", "unreadable"]

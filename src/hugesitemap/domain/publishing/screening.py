@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..batch import Batch
-from ..extensions import Node, pack, packed_xml_bytes, unpack, uses_prefix
-from ..lastmod import DAY, seconds_of
-from ..limits import MAX_ENTRY_BYTES, MAX_URL_LENGTH, MIN_URL_LENGTH, NEWS_SECONDS
+from ..sitemap.batch import Batch
+from ..sitemap.dates import DAY, seconds_of
+from ..sitemap.extensions import Node, pack, packed_xml_bytes, unpack, uses_prefix
+from ..sitemap.limits import MAX_ENTRY_BYTES, MAX_URL_LENGTH, MIN_URL_LENGTH, NEWS_SECONDS
 from ..tally import Tally
 
 

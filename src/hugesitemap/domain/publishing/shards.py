@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from ..batch import PIECE_ENTRIES, Batch, PackedBatch
-from ..extensions import packed_xml_bytes
-from ..limits import MAX_BYTES
+from ..sitemap.batch import PIECE_ENTRIES, Batch, PackedBatch
+from ..sitemap.extensions import packed_xml_bytes
+from ..sitemap.limits import MAX_BYTES
 from .published import Child
 
 _ENTRY_BYTES_PER_FILE = MAX_BYTES - 2_048

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from operator import attrgetter
 from typing import Any, cast
 
-from ..lastmod import DAY, utc_text, utc_texts
+from ..sitemap.dates import DAY, utc_text, utc_texts
 
 _LAST_SECOND = 2**36
 """In the year 4147: far from plausible, and far from where the calendar ends."""

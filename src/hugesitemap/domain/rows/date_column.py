@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from functools import lru_cache
 
-from ..batch import Batch
 from ..bulk import joined, lines_matching
 from ..errors import SourceError
-from ..lastmod import plausible_seconds, seconds_of, utc_text, utc_texts
+from ..sitemap.batch import Batch
+from ..sitemap.dates import plausible_seconds, seconds_of, utc_text, utc_texts
 from ..tally import Tally
 from .dates import EitherOrder, read_date
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 
-from ..lastmod import DAY
+from ..sitemap.dates import DAY
 from .cells import cell_text
 
 _MONTH_NAMES = "january february march april may june july august september october november december"

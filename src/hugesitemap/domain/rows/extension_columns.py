@@ -10,10 +10,10 @@ from datetime import tzinfo
 from functools import lru_cache
 from typing import cast
 
-from .. import extension_tags as tags
-from ..extension_rules import linked_url, problems, valid_alternates, valid_images
-from ..extensions import Flat, Node, flatten, pack_flat
 from ..settings import nearest_hint
+from ..sitemap import extension_tags as tags
+from ..sitemap.extension_rules import linked_url, problems, valid_alternates, valid_images
+from ..sitemap.extensions import Flat, Node, flatten, pack_flat
 from .dates import read_lone_date
 
 _NOT_XML_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")

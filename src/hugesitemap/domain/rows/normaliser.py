@@ -10,9 +10,9 @@ from datetime import tzinfo
 from functools import partial
 from itertools import compress
 
-from ..batch import Batch, priority_text
-from ..limits import CHANGEFREQS
 from ..secrets import mask
+from ..sitemap.batch import Batch, priority_text
+from ..sitemap.limits import CHANGEFREQS
 from ..tally import EXAMPLES, Tally
 from ..urls import common_origin, host_of, spell_all
 from .cells import cell_text, cell_texts, packed_column, unpacked_column

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from ..limits import CHANGEFREQS, MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES, MAX_URL_LENGTH, SITEMAP_NAMESPACE
+from ..sitemap.limits import CHANGEFREQS, MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES, MAX_URL_LENGTH, SITEMAP_NAMESPACE
 
 
 class Rule(NamedTuple):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from ..extension_rules import count_problems, problems, retired_tags, row_values
-from ..extension_tags import DATE
-from ..extensions import Node
-from ..limits import MAX_URL_LENGTH, NEWS_SECONDS
+from ..sitemap.extension_rules import count_problems, problems, retired_tags, row_values
+from ..sitemap.extension_tags import DATE
+from ..sitemap.extensions import Node
+from ..sitemap.limits import MAX_URL_LENGTH, NEWS_SECONDS
 from .fields import date_seconds, spellings
 
 _CODES = {

@@ -11,9 +11,9 @@ from decimal import Decimal
 from urllib.parse import quote
 
 from ..bulk import joined, lines_matching
-from ..extension_tags import DATE
-from ..lastmod import DAY, plausible_seconds, seconds_of, utc_text
-from ..limits import CHANGEFREQS, MAX_URL_LENGTH, MIN_URL_LENGTH
+from ..sitemap.dates import DAY, plausible_seconds, seconds_of, utc_text
+from ..sitemap.extension_tags import DATE
+from ..sitemap.limits import CHANGEFREQS, MAX_URL_LENGTH, MIN_URL_LENGTH
 from ..urls import spell_all
 
 Faults = Iterator[tuple[int, str, str]]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import compress
 from typing import NamedTuple
 
-from ..limits import MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES
+from ..sitemap.limits import MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES
 from ..urls import host_of, origin_of
 from .extension_faults import alternate_faults, alternates_of, extension_faults, link_targets
 from .fields import Faults, changefreq_faults, lastmod_faults, loc_faults, priority_faults, spellings

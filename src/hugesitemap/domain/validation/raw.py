@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..errors import UnreadableSitemapError
-from ..extensions import Node
+from ..sitemap.extensions import Node
 
 
 @dataclass

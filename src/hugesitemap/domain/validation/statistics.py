@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..batch import Batch
+    from ..sitemap.batch import Batch
     from .raw import RawBatch
 
 _FOLDER = re.compile(r"\n(https?://[^/\n]{1,260}/(?:[^/?\n]{0,200}/){0,2})")

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, Literal
 
 from lxml import etree
 
-from ....domain.limits import MAX_ENTRY_BYTES
+from ....domain.sitemap.limits import MAX_ENTRY_BYTES
 from ....domain.validation.raw import RawBatch, RefusedFileError
 from .entries import EntryColumns
 from .plain import plain_entries

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import chain, compress, count
 from typing import BinaryIO
 
-from ....domain.limits import MAX_ENTRY_BYTES
+from ....domain.sitemap.limits import MAX_ENTRY_BYTES
 from ....domain.validation.raw import RawBatch
 from . import SitemapReader
 from .unpacking import SitemapBytes

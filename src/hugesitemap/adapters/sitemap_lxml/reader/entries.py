@@ -6,7 +6,7 @@ from functools import lru_cache
 from sys import intern
 from typing import Any
 
-from ....domain.extensions import NAMESPACES, Node
+from ....domain.sitemap.extensions import NAMESPACES, Node
 from ....domain.validation.raw import RawBatch
 
 _PREFIXES = {"{" + namespace: prefix for prefix, namespace in NAMESPACES.items()}

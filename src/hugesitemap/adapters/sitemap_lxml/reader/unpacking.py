@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from ....domain.limits import MAX_BYTES, MAX_ENTRIES, MAX_ENTRY_BYTES
+from ....domain.sitemap.limits import MAX_BYTES, MAX_ENTRIES, MAX_ENTRY_BYTES
 from ....domain.validation.raw import RefusedFileError
 
 _CHUNK_BYTES = 1 << 18

@@ -16,11 +16,11 @@ from typing import BinaryIO
 from ....application.ports import Workspace
 from ....application.request import StrPath, absolute
 from ....application.rows import sorted_rows
-from ....domain.batch import Batch
 from ....domain.errors import ConfigurationError, SourceError
 from ....domain.rows.columns import COLUMNS, column_named
 from ....domain.rows.normaliser import Chunk, Rows
 from ....domain.settings import nearest_hint
+from ....domain.sitemap.batch import Batch
 from ....domain.tally import Tally
 from .jsonl import jsonl_chunks
 from .table import csv_rows, find_header, without_heading

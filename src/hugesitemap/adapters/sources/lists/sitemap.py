@@ -9,9 +9,9 @@ from typing import BinaryIO
 
 from ....application.validate.listing import Listing
 from ....domain.errors import SourceError
-from ....domain.extension_rules import retired_tags, row_values
 from ....domain.rows.columns import EXTENSION_COLUMNS
 from ....domain.rows.normaliser import Rows
+from ....domain.sitemap.extension_rules import retired_tags, row_values
 from ....domain.tally import Tally
 from ....domain.validation.raw import RawBatch
 from ...sitemap_lxml.reader import SitemapReader

@@ -9,10 +9,10 @@ from urllib.parse import quote, unquote
 
 from ....application.ports import Workspace
 from ....application.rows import cursor_chunks, sorted_rows
-from ....domain.batch import Batch
 from ....domain.errors import ConfigurationError, SourceError
 from ....domain.rows.normaliser import Chunk
 from ....domain.secrets import MASK, mask
+from ....domain.sitemap.batch import Batch
 from ....domain.tally import Tally
 from .drivers import DRIVERS
 

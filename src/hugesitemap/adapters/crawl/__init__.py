@@ -1,1 +1,0 @@
-"""The frontier, the event loop and the files of a crawl."""

@@ -1,0 +1,216 @@
+"""The frontier, as two tables of the site's state file: this run's URLs, and the records of all runs."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from ...domain.crawl.records import DORMANT, FETCHED, LISTED, PROVISIONAL, Link, ListedPage, Record, Settled, Verdict
+from ...domain.crawl.traps import Trail
+from ...domain.sitemap.dates import DAY
+from ...domain.web.page import Page
+
+_MOST_WARNINGS = 20
+_UNUSED_SECONDS = 400 * DAY
+
+_to_json = json.JSONEncoder(default=list, check_circular=False).encode
+
+_RUNS = """
+CREATE TABLE IF NOT EXISTS crawl_runs (
+    id TEXT PRIMARY KEY, fingerprint TEXT, origin TEXT, ended INTEGER, fetched_at INTEGER, warnings TEXT
+)"""
+_TABLES = (
+    """CREATE TABLE IF NOT EXISTS {urls} (
+        key TEXT UNIQUE, url TEXT, depth INTEGER, referrer TEXT, outcome TEXT, detail TEXT,
+        redirects INTEGER DEFAULT 0, staleness INTEGER DEFAULT 0, digest TEXT DEFAULT '', patterns TEXT DEFAULT '',
+        target TEXT DEFAULT '', problem TEXT DEFAULT '', dropped TEXT DEFAULT ''
+    )""",
+    "CREATE INDEX IF NOT EXISTS {urls}_by_outcome ON {urls} (outcome, depth)",
+    """CREATE TABLE IF NOT EXISTS {records} (
+        key TEXT UNIQUE, url TEXT, kind TEXT, lastmod TEXT, extensions TEXT,
+        etag TEXT DEFAULT '', last_modified TEXT DEFAULT '',
+        title TEXT DEFAULT '', canonical TEXT DEFAULT '', digest TEXT DEFAULT '', page BLOB
+    )""",
+)
+_LINK = "key, url, depth, referrer, outcome, detail, redirects, staleness, digest, patterns"
+
+
+class SqliteFrontier:
+    def __init__(self, connection: sqlite3.Connection, start_url: str) -> None:
+        self._connection = connection
+        self._execute = connection.execute
+        self._id = hashlib.sha256(start_url.encode()).hexdigest()[:12]
+        self._urls, self._records = _table_names(self._id)
+        self._execute(_RUNS)
+        for statement in _TABLES:
+            self._execute(statement.format(urls=self._urls, records=self._records))
+        query = "SELECT fingerprint, origin, ended, fetched_at, warnings FROM crawl_runs WHERE id = ?"
+        fingerprint, origin, ended, fetched_at, warnings = self._one(query, self._id) or ("", None, True, 0, "[]")
+        self.fingerprint: str = fingerprint
+        """Of the settings of the last run; empty if there was none."""
+        self.origin: str | None = origin
+        self.ended = bool(ended)
+        self.fetched_at: int = fetched_at
+        """When the last page was."""
+        self._warnings: list[str] = json.loads(warnings)
+        offered = ", ".join(f"excluded.{column}" for column in _LINK.split(", "))
+        self._add = f"""
+            INSERT INTO {self._urls} ({_LINK}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT (key) DO UPDATE SET ({_LINK}) = ({offered})
+            WHERE excluded.outcome IS NULL AND (outcome IN {PROVISIONAL} OR outcome IS NULL AND depth > excluded.depth)
+               OR outcome = '{DORMANT}' AND excluded.outcome = 'trap'
+               OR outcome IN ('too_deep', 'nofollow_link') AND excluded.outcome = '{DORMANT}'"""
+
+    def begin(self, fingerprint: str, *, refetch: bool) -> None:
+        """Forget the last run's URLs. With `refetch`, no request of this run is conditional."""
+        self._execute(f"DELETE FROM {self._urls}")
+        if refetch or fingerprint != self.fingerprint:
+            self._execute(f"UPDATE {self._records} SET etag = '', last_modified = ''")
+        self.fingerprint, self.origin, self.ended, self._warnings = fingerprint, None, False, []
+
+    def recover(self, entries: Iterable[tuple[str, str, str, str]]) -> None:
+        """Each is a key, and the URL, lastmod and extensions that were published."""
+        self._connection.executemany(
+            f"INSERT OR IGNORE INTO {self._records} (key, url, lastmod, extensions, kind) VALUES (?, ?, ?, ?, 'Page')",
+            entries,
+        )
+
+    def end(self) -> None:
+        """The next run starts anew. Records of pages that are gone, and of crawls long unused, go too."""
+        self.ended = True
+        if not self.count_queued():
+            current = f"SELECT key FROM {self._urls} WHERE outcome IN {FETCHED}"
+            self._execute(f"DELETE FROM {self._records} WHERE key NOT IN ({current})")
+        unused = "FROM crawl_runs WHERE fetched_at < ? AND id != ?", (time.time() - _UNUSED_SECONDS, self._id)
+        for (other,) in self._execute(f"SELECT id {unused[0]}", unused[1]).fetchall():
+            for table in _table_names(other):
+                self._execute(f"DELETE FROM {table}")
+        self._execute(f"DELETE {unused[0]}", unused[1])
+        self.save()
+
+    def save(self) -> None:
+        run = (self._id, self.fingerprint, self.origin, self.ended, self.fetched_at, json.dumps(self._warnings))
+        self._execute("REPLACE INTO crawl_runs VALUES (?, ?, ?, ?, ?, ?)", run)
+        self._connection.commit()
+
+    def add(self, links: Iterable[Link]) -> None:
+        self._connection.executemany(self._add, ((*link[:4], link.outcome, link.detail, *link.trail) for link in links))
+
+    def queued(self, most: int) -> list[Link]:
+        return self._links(None, most)
+
+    def examples(self, outcome: str, most: int) -> list[Link]:
+        return self._links(outcome, most)
+
+    def _links(self, outcome: str | None, most: int) -> list[Link]:
+        query = f"SELECT {_LINK} FROM {self._urls} WHERE outcome IS ? ORDER BY depth, rowid LIMIT ?"
+        return [
+            Link(key, url, depth, referrer, Trail(*trail), outcome, detail)
+            for key, url, depth, referrer, outcome, detail, *trail in self._execute(query, (outcome, most))
+        ]
+
+    def settle(self, key: str, verdict: Verdict, target_key: str) -> None:
+        self.fetched_at = int(time.time())
+        self._execute(
+            f"UPDATE {self._urls} SET outcome = ?, detail = ?, target = ?, problem = ?, dropped = ? WHERE key = ?",
+            (verdict.outcome, verdict.detail, target_key, verdict.problem, " ".join(verdict.dropped), key),
+        )
+        if (record := verdict.record) is None:
+            self._execute(f"DELETE FROM {self._records} WHERE key = ?", (key,))
+        elif verdict.is_fresh:
+            page = record.page
+            entry = (key, record.url, record.kind, record.lastmod, record.extensions, record.etag, record.last_modified)
+            content = (page.title, page.canonical or "", page.digest, _packed(page)) if page else ("", "", "", None)
+            self._execute(f"REPLACE INTO {self._records} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", entry + content)
+
+    def record(self, key: str) -> Record | None:
+        columns = "url, kind, lastmod, extensions, page, etag, last_modified"
+        if row := self._one(f"SELECT {columns} FROM {self._records} WHERE key = ?", key):
+            url, kind, lastmod, extensions, page, etag, last_modified = row
+            return Record(url, kind, lastmod, extensions, page and _unpacked(page), etag, last_modified)
+        return None
+
+    def known_pages(self) -> Iterator[str]:
+        return (url for (url,) in self._execute(f"SELECT url FROM {self._records} WHERE kind != ''"))
+
+    def wake_dormant(self) -> bool:
+        return self._execute(f"UPDATE {self._urls} SET outcome = NULL WHERE outcome = ?", (DORMANT,)).rowcount > 0
+
+    def requeue_failures(self) -> None:
+        self._execute(
+            f"UPDATE {self._urls} SET outcome = NULL, problem = '' WHERE problem != '' AND outcome != 'broken'"
+        )
+
+    def count_queued(self) -> int:
+        return self._one(f"SELECT count(*) FROM {self._urls} WHERE outcome IS NULL")[0]
+
+    def counts(self) -> dict[str, int]:
+        return dict(
+            self._execute(f"SELECT outcome, count(*) FROM {self._urls} WHERE outcome NOT NULL GROUP BY outcome")
+        )
+
+    def find(self, key: str) -> Settled | None:
+        return next(self._settled("key = ?", key), None)
+
+    def settled_as(self, outcome: str) -> Iterator[Settled]:
+        # The plus keeps SQLite off the index that `overrule` changes while this is read.
+        return self._settled("+outcome = ?", outcome)
+
+    def _settled(self, condition: str, value: str) -> Iterator[Settled]:
+        query = f"""SELECT key, u.url, outcome, target, ifnull(r.digest, '')
+                    FROM {self._urls} u LEFT JOIN {self._records} r USING (key) WHERE {condition}"""
+        return map(Settled._make, self._execute(query, (value,)))
+
+    def overrule(self, key: str, outcome: str, *, problem: str = "", dropped: str = "") -> None:
+        self._execute(
+            f"UPDATE {self._urls} SET outcome = ?, problem = problem || ?, dropped = dropped || ? WHERE key = ?",
+            (outcome, problem, f" {dropped}", key),
+        )
+
+    def problems(self, most: int) -> list[tuple[str, str, str]]:
+        query = f"SELECT url, problem, referrer FROM {self._urls} WHERE problem != '' ORDER BY depth, url LIMIT ?"
+        return self._execute(query, (most,)).fetchall()
+
+    def dropped(self) -> Iterator[tuple[str, Sequence[str]]]:
+        rows = self._execute(f"SELECT url, dropped FROM {self._urls} WHERE dropped != ''")
+        return ((url, reasons.split()) for url, reasons in rows)
+
+    def warn(self, warning: str) -> None:
+        if warning not in self._warnings and len(self._warnings) < _MOST_WARNINGS:
+            self._warnings.append(warning)
+
+    def warnings(self) -> list[str]:
+        return self._warnings
+
+    def listed(self) -> Iterator[ListedPage]:
+        query = f"""
+            SELECT r.url, lastmod, extensions, title, CASE WHEN target = '' THEN canonical ELSE '' END, kind
+            FROM {self._urls} JOIN {self._records} r USING (key) WHERE outcome IN {LISTED}
+            GROUP BY r.url ORDER BY r.url"""
+        return map(ListedPage._make, self._execute(query))
+
+    def _one(self, query: str, *values: object) -> Any:
+        return self._execute(query, values).fetchone()
+
+
+def _table_names(crawl_id: str) -> tuple[str, str]:
+    return f"crawl_{crawl_id}_urls", f"crawl_{crawl_id}_records"
+
+
+def _packed(page: Page) -> bytes:
+    """A line of JSON, then a line for each link: they are most of the bytes, and need no escaping."""
+    fields = {name: value for name in Page.__slots__ if name != "links" and (value := getattr(page, name))}
+    packer = zlib.compressobj(level=1, wbits=12, memLevel=4)  # Setting up the default sizes costs more than packing.
+    return packer.compress("\n".join([_to_json(fields), *page.links]).encode()) + packer.flush()
+
+
+def _unpacked(packed: bytes) -> Page:
+    fields, *links = zlib.decompress(packed).decode().split("\n")
+    page = Page(**json.loads(fields), links=links)
+    page.canonicals = set(page.canonicals)
+    return page

@@ -1,0 +1,1 @@
+"""Work beyond one process or one memory: the pool, Dask, and the sort on disk."""

@@ -1,0 +1,1 @@
+"""What an entry and a sitemap file are."""
