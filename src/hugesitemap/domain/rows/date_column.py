@@ -3,26 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import lru_cache
 
-from ..bulk import joined, lines_matching
+from ..bulk import joined
 from ..errors import SourceError
 from ..sitemap.batch import Batch
-from ..sitemap.dates import plausible_seconds, seconds_of, utc_text, utc_texts
+from ..sitemap.dates import doubtful_dates, plausible_seconds, seconds_of, utc_texts
 from ..tally import Tally
 from .dates import EitherOrder, read_date
 
 _UNSETTLED = "?"
 """Opens a lastmod that holds both readings of a date, until the whole column has been seen."""
-
-_NOT_FINISHED = (
-    r"\n(?!\Z|(?:(?:19(?:7[1-9]|[89][0-9])|20[0-9][0-9])-"
-    r"(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
-    r"(?:T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:Z|[-+](?:0[1-9]|1[0-3]):[0-5][0-9]))?)?\n)"
-)
 
 
 @dataclass
@@ -88,10 +82,7 @@ class DateColumn:
             lastmods = [each and time for each, time in zip(texts, seconds, strict=True)]
         else:
             lastmods = texts.copy()
-        text, _ = joined(lastmods)
-        odd = set(lines_matching(re.compile(_NOT_FINISHED), text))
-        odd.update(self._later_than_today(lastmods))
-        return lastmods, sorted(odd)
+        return lastmods, doubtful_dates(lastmods, self.now, as_we_write=True)
 
     def _zoned_times(self, text: str, count: int) -> list[str]:
         text = text.replace(" ", "T")
@@ -104,11 +95,6 @@ class DateColumn:
         times = re.sub(r"\n(?<=:\d\d[-+]\d\d\n)", ":00\n", text)[1:-1].split("\n")
         zone, zoneless = self.zone, len("2000-01-01T00:00:00")
         return [time + _offset_all_day(time[:10], zone) if len(time) == zoneless else time for time in times]
-
-    def _later_than_today(self, lastmods: list[str]) -> Iterator[int]:
-        today = utc_text(self.now)[:10]
-        if max(lastmods) >= today:
-            yield from (index for index, lastmod in enumerate(lastmods) if lastmod >= today)
 
     def _lastmod(self, index: int, value: str) -> str:
         reading = read_date(value, self.zone, self.date_format)

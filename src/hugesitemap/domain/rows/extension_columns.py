@@ -141,7 +141,7 @@ class ExtensionColumns:
         text = _NOT_XML_TEXT.sub(" ", str(value)).strip()
         if kind is tags.URL:
             return linked_url(text, self.base) or text
-        if kind is tags.DATE:
+        if kind is tags.DATE or kind is tags.NEWS_DATE:
             return read_lone_date(text, self.zone, self.date_format) or text
         if kind is tags.YES_NO or kind is tags.RELATIONSHIP:
             return _YES_NO.get(text.lower(), text.lower())

@@ -2,11 +2,57 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta, timezone
+from typing import Literal
+
+from ..bulk import joined, lines_matching
 
 DAY = 86_400
 _EPOCH = date(1970, 1, 1)
+
+# The one grammar of W3C dates, for writing and for checking: https://www.w3.org/TR/NOTE-datetime
+_MONTH = "(?:0[1-9]|1[0-2])"
+_DAY_OF_ANY_YEAR = f"(?:{_MONTH}-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
+_MINUTE = "T(?:[01][0-9]|2[0-3]):[0-5][0-9]"
+_SECOND = ":[0-5][0-9]"
+_FRACTION = r"(?:\.[0-9]+|)"
+_ZONE = "(?:Z|[-+](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))"
+_W3C = (
+    f"[0-9]{{4}}(?:-{_MONTH}(?P<day>-[0-9][0-9]"
+    f"(?P<time>{_MINUTE}(?P<seconds>{_SECOND}{_FRACTION})?(?P<zone>{_ZONE})?)?)?)?"
+)
+
+DateForm = Literal["whole", "no-seconds", "no-day", "no-zone"]
+
+
+def date_form(text: str) -> DateForm | None:
+    """None for what is no W3C date. Only a "whole" one, a day or a time with seconds and a zone, fits the schema."""
+    found = re.fullmatch(_W3C, text)
+    if not found or not found["day"]:
+        return found and "no-day"
+    try:
+        date.fromisoformat(text[:10])
+    except ValueError:
+        return None
+    if found["time"] and not found["zone"]:
+        return "no-zone"
+    return "no-seconds" if found["time"] and not found["seconds"] else "whole"
+
+
+def doubtful_dates(texts: list[str], now: int, *, as_we_write: bool = False) -> list[int]:
+    """The indexes that need a closer look. Every other text is "", or surely whole and plausible.
+
+    We write no fraction of a second, and UTC as `Z`.
+    """
+    ending = f"(?![-+]00){_ZONE}" if as_we_write else _FRACTION + _ZONE
+    sure = f"(?:19(?:7[1-9]|[89][0-9])|20[0-9][0-9])-{_DAY_OF_ANY_YEAR}(?:{_MINUTE}{_SECOND}{ending}|)"
+    doubtful = set(lines_matching(re.compile(rf"\n(?!{sure}\n|\n|\Z)"), joined(texts)[0]))
+    today = utc_text(now)[:10]
+    if max(texts, default="") >= today:
+        doubtful.update(index for index, text in enumerate(texts) if text >= today)
+    return sorted(doubtful)
 
 
 class _Days(dict[int, str]):
@@ -43,7 +89,9 @@ def plausible_utc_texts(times: list[int], now: int) -> list[str]:
 
 
 def moment_of(lastmod: str) -> datetime:
-    """A bare date counts as its first second in UTC."""
+    """Of a W3C date with a day. A bare date counts as its first second in UTC."""
+    if "." in lastmod:  # Python 3.10 reads only some lengths of fraction.
+        lastmod = re.sub(r"\.[0-9]+", "", lastmod)
     moment = datetime.fromisoformat(lastmod.replace("Z", "+00:00"))
     return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from ..urls import spell
-from .dates import moment_of
+from .dates import date_form
 from .iso_codes import LANGUAGES, REGIONS, SCRIPTS
 from .limits import MAX_URL_LENGTH
 
@@ -37,14 +37,6 @@ def _is_url(text: str) -> bool:
     return text[:8].lower().startswith(("http://", "https://")) and len(text) <= MAX_URL_LENGTH and bool(spell(text))
 
 
-def _is_date(text: str) -> bool:
-    time = r"T([01]\d|2[0-3]):\d\d:\d\d(\.\d+)?(Z|[-+](0\d|1[0-3]):[0-5]\d|[-+]14:00)"
-    try:
-        return bool(re.fullmatch(rf"\d{{4}}-\d\d-\d\d({time})?", text, re.ASCII) and moment_of(text[:19]))
-    except ValueError:
-        return False
-
-
 @lru_cache(maxsize=1024)
 def is_hreflang(code: str) -> bool:
     parts = re.fullmatch(r"([a-z]{2})(?:-([a-z]{4}))?(?:-([a-z]{2}))?", code.lower())
@@ -60,7 +52,8 @@ def is_hreflang(code: str) -> bool:
 
 TEXT = Kind("text", bool)
 URL = Kind(f"an absolute http(s) URL of at most {MAX_URL_LENGTH:,} characters", _is_url)
-DATE = Kind("a date, or a time with seconds and a zone", _is_date)
+DATE = Kind("a date, or a time with seconds and a zone", lambda text: date_form(text) == "whole")
+NEWS_DATE = Kind("a date, or a time with a zone", lambda text: date_form(text) in ("whole", "no-seconds"))
 YES_NO = _matching("yes|Yes|YES|no|No|NO", "yes or no")
 COUNT = _matching(r"\d{1,18}", "a whole number")
 DURATION = Kind("1 to 28,800 seconds", lambda text: COUNT.accepts(text) and 1 <= int(text) <= 28_800)
@@ -122,7 +115,7 @@ NEWS = {
     "publication": Tag({"name": Tag(TEXT, required=True), "language": Tag(NEWS_LANGUAGE, required=True)}, True),
     "access": RETIRED,
     "genres": RETIRED,
-    "publication_date": Tag(DATE, required=True),
+    "publication_date": Tag(NEWS_DATE, required=True),
     "title": Tag(TEXT, required=True),
     "keywords": RETIRED,
     "stock_tickers": RETIRED,
