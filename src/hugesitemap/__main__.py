@@ -10,8 +10,6 @@ def run() -> int:
     gc.set_threshold(20_000)
     # Pydantic would search every installed package for plugins, and show them our settings.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    # Looking for pydantic's plugins opens the metadata of every installed package.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from .adapters.cli.main import main
 
     try:

@@ -61,7 +61,8 @@ def test_config_shows_no_secret(cli, flags):
 
 
 def test_the_repr_of_a_site_shows_no_secret(tmp_path):
-    [site] = load_sites(read_layers(config_file=write(tmp_path / "s.toml", site_table(more=SECRETS))))
+    usable = SECRETS.replace('"me:', '"http://me:')
+    [site] = load_sites(read_layers(config_file=write(tmp_path / "s.toml", site_table(more=usable))))
     assert "hunter2" in site.queries[0].dsn
     assert "hunter2" not in repr(site)
 

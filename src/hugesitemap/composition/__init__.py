@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 
 from ..adapters import filesystem, sitemap_lxml
 from ..adapters.config.overwrites import refuse_overwrites
-from ..application.request import DirectoryRequest, GenerateRequest, StrPath
+from ..application.request import SITE_KEYS, GenerateRequest, StrPath
 from ..domain.filters import FilterSpec
 from ..domain.model import SitemapEntry
-from ..domain.sections import Section
 
 if TYPE_CHECKING:
     from ..adapters.config.models import SiteConfig
@@ -19,13 +18,7 @@ if TYPE_CHECKING:
     from ..application.ports import Announcer, Source, StateFile
     from ..application.publishing.output import WriteSitemap
     from ..application.result import GenerateResult
-    from ..domain.notify import NotifySettings
     from ..domain.sitemap.batch import Batch
-
-_SHARED_SETTINGS = {
-    *("name", "base_url", "output_path", "gzip", "gzip_level", "default_priority", "directory_urls", "max_urls"),
-    *("max_shrink", "timezone", "public_url", "allowed_hosts", "state_dir", "robots_txt", "scheduler", "other_outputs"),
-}
 
 
 def generate_sitemap(
@@ -57,19 +50,20 @@ def request_for(site: SiteConfig) -> GenerateRequest:
     refuse_overwrites([site], {}, [])
     filters = site.filters
     return GenerateRequest(
-        **{setting: getattr(site, setting) for setting in _SHARED_SETTINGS},
-        directories=[
-            DirectoryRequest(each.path, each.url, **each.model_dump(exclude={"path", "url"}))
-            for each in site.directories
-        ],
+        site.base_url,
+        site.output_path,
+        name=site.name,
+        other_outputs=site.other_outputs,
+        **{key.name: getattr(site, key.name) for key in SITE_KEYS},
+        directories=[each.settings() for each in site.directories],
         explicit_entries=[SitemapEntry(**each.model_dump()) for each in site.explicit_urls],
         filter_spec=FilterSpec(
             keep_patterns=filters.keep, patterns=filters.ignore, **filters.model_dump(exclude={"keep", "ignore"})
         ),
         sources=_sources(site),
-        sections=[Section(**each.model_dump()) for each in site.sections],
+        sections=[each.settings() for each in site.sections],
         delta_keep=site.delta.keep if site.delta else None,
-        notify=_notify_settings(site),
+        notify=site.notify and site.notify.settings(),
     )
 
 
@@ -78,24 +72,16 @@ def _sources(site: SiteConfig) -> list[Source]:
     if site.lists:
         from ..adapters.sources.lists import ListSource
 
-        sources += [ListSource(**each.model_dump(exclude_none=True)) for each in site.lists]
+        sources += [ListSource(**each.given()) for each in site.lists]
     if site.queries:
         from ..adapters.sources.query import QuerySource
 
-        sources += [QuerySource(**each.model_dump(exclude_none=True)) for each in site.queries]
+        sources += [QuerySource(**each.given()) for each in site.queries]
     if site.crawls:
         from ..adapters.sources.crawl import CrawlSource
 
-        sources += [CrawlSource(**each.model_dump(exclude_none=True)) for each in site.crawls]
+        sources += [CrawlSource(**each.given()) for each in site.crawls]
     return sources
-
-
-def _notify_settings(site: SiteConfig) -> NotifySettings | None:
-    if site.notify is None:
-        return None
-    from ..domain.notify import NotifySettings
-
-    return NotifySettings(**site.notify.model_dump(exclude_none=True))
 
 
 def _announcer_for(request: GenerateRequest, state: StateFile) -> Announcer:

@@ -12,6 +12,8 @@ from .sitemap.limits import CHANGEFREQS, MAX_ENTRIES
 
 StrPath: TypeAlias = str | PathLike[str]
 
+_LONGEST_WAIT = 604_800
+
 
 def nearest_hint(word: str, choices: Iterable[str]) -> str:
     """A sentence that names the nearest valid spelling, or "" when none is near."""
@@ -24,6 +26,18 @@ def nearest_hint(word: str, choices: Iterable[str]) -> str:
 def check_fraction(value: float, setting: str) -> float:
     if not 0 <= value <= 1:
         raise ConfigurationError(f"{setting} is {value}. Give a number from 0.0 to 1.0.")
+    return value
+
+
+def check_seconds(value: float, setting: str) -> float:
+    if not 0 < value <= _LONGEST_WAIT:
+        raise ConfigurationError(f"{setting} is {value}. Give a number of seconds above 0, up to {_LONGEST_WAIT:,}.")
+    return value
+
+
+def check_header_value(value: str, setting: str) -> str:
+    if not (value.isascii() and value.isprintable()):
+        raise ConfigurationError(f"{setting} holds a line break or a character that no header may. Remove it.")
     return value
 
 

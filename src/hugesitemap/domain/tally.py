@@ -22,6 +22,10 @@ class Tally:
     """The URL, what went wrong, and a page that links to it. The crawler caps the list."""
     warnings: list[str] = field(default_factory=list[str])
     """Whole sentences for the summary, each with its remedy."""
+    notes: list[str] = field(default_factory=list[str])
+    """Whole sentences for the summary about what is not wrong, such as a command that would suit better."""
+    about_values: set[str] = field(default_factory=set[str])
+    """The reasons in `skipped` that cost a URL only one of its values."""
 
     def skip(self, reason: str, example: str) -> None:
         self.skip_all(reason, [example])
@@ -33,6 +37,16 @@ class Tally:
             kept = self.examples.setdefault(reason, [])
             kept.extend(examples[: EXAMPLES - len(kept)])
 
+    def drop(self, reason: str, example: str) -> None:
+        """Count a value that is left out of a URL that stays."""
+        self.drop_all(reason, [example])
+
+    def drop_all(self, reason: str, examples: Sequence[str], count: int | None = None) -> None:
+        self.skip_all(reason, examples, count)
+        if reason in self.skipped:
+            self.about_values.add(reason)
+
     def add_skips(self, other: Tally) -> None:
+        self.about_values |= other.about_values
         for reason, count in other.skipped.items():
             self.skip_all(reason, other.examples[reason], count)

@@ -21,9 +21,13 @@ from .terminal import say
 
 COMMANDS = (
     "generate",
+    "update",
     "crawl",
+    "audit",
     "validate",
     "urls",
+    "diff",
+    "status",
     "explain",
     "notify",
     "config",
@@ -34,6 +38,7 @@ COMMANDS = (
     "logdemo",
     "fail",
 )
+COMMANDS = tuple(name for name in COMMANDS if os.path.exists(f"{os.path.dirname(__file__)}/commands/{name.replace(chr(45), chr(95))}.py"))  # fmt: skip # noqa: E501
 _OTHER_SPELLINGS = {"deploy-config": "config-deploy"}
 _INTERRUPTED = 130
 _CLOSED_PIPE = 141

@@ -2,49 +2,50 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AliasChoices, Field, create_model
 
+from ...application.directory import DirectoryRequest
+from ...application.request import SITE_KEYS, GenerateRequest
+from ...domain.crawl.settings import CrawlSettings
+from ...domain.notify import NotifySettings
+from ...domain.rows.settings import ListSettings, QuerySettings
 from ...domain.sections import Section
-from ...domain.sitemap.limits import MAX_ENTRIES
+from .tables import SettingsTable, Table, declarations, table_for
 from .values import (
-    Amount,
-    AnyCase,
     Changefreq,
     Count,
-    Depth,
     FolderUrl,
     Fraction,
-    FractionOrFalse,
-    GzipLevel,
     Loc,
-    MaxUrls,
     Moment,
+    NumberOrFalse,
     OutputPath,
     PathText,
-    Pause,
     Regex,
+    SectionName,
     Text,
-    WebUrl,
-    Zone,
-    checked,
 )
 
+if TYPE_CHECKING:
 
-class Table(BaseModel):
-    # A name such as 2024 arrives from the environment as a number.
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, hide_input_in_errors=True, defer_build=True)
+    class DirectoryTable(SettingsTable):
+        path: str
+        url: str
 
-
-class DirectorySpec(Table):
-    path: PathText
-    url: FolderUrl
-    directory_urls: bool | None = None
-    follow_symlinks: bool = False
-    pages: bool = False
-    strip_extensions: list[Text] = []
-    lastmod: Annotated[Literal["mtime", "content", "git", "none"], AnyCase] = "mtime"
+    ListTable = QueryTable = CrawlTable = SectionTable = NotifyTable = SettingsTable
+    _SiteKeys = Table
+else:
+    DirectoryTable = table_for(DirectoryRequest, keys={"root": "path", "url_prefix": "url"}, url=FolderUrl)
+    ListTable = table_for(ListSettings)
+    QueryTable = table_for(QuerySettings)
+    CrawlTable = table_for(CrawlSettings)
+    SectionTable = table_for(Section, name=SectionName, match=Regex, changefreq=Changefreq | None)
+    NotifyTable = table_for(NotifySettings)
+    _SiteKeys = create_model(
+        "SiteKeys", __base__=Table, **declarations(GenerateRequest, SITE_KEYS, default_priority=NumberOrFalse)
+    )
 
 
 class ExplicitUrl(Table):
@@ -69,107 +70,11 @@ class FilterConfig(Table):
         return defaults.model_copy(update={key: value for key, value in self if value} | patterns)
 
 
-class ListSpec(Table):
-    path: PathText
-    format: Annotated[Text, AnyCase] | None = None
-    encoding: Text | None = None
-    date_format: Text | None = None
-    columns: dict[str, str] | list[str] | None = None
-
-
-class QuerySpec(Table):
-    sql: Text
-    dsn: Text | None = Field(default=None, repr=False)
-    dsn_env: Text | None = None
-
-    @model_validator(mode="after")
-    def _has_one_database(self) -> QuerySpec:
-        if (self.dsn is None) == (self.dsn_env is None):
-            raise ValueError("give either dsn, or dsn_env with the name of a variable that holds it.")
-        return self
-
-
-class ParamsSpec(Table):
-    match: Regex
-    keep: list[str] | None = None
-    drop: list[str] | None = None
-
-    @model_validator(mode="after")
-    def _keeps_or_drops(self) -> ParamsSpec:
-        if (self.keep is None) == (self.drop is None):
-            raise ValueError("give either keep or drop.")
-        return self
-
-
-class CrawlSpec(Table):
-    """None leaves the choice to the crawler."""
-
-    url: WebUrl
-    workers: Count | None = None
-    requests_per_second: Amount | None = None
-    delay: Pause | None = None
-    burst: Count | None = None
-    timeout: Amount | None = None
-    user_agent: Text | None = None
-    headers: dict[str, str] | None = Field(default=None, repr=False)
-    respect_robots: bool = True
-    use_sitemaps: bool = True
-    include_subdomains: bool | None = None
-    include_documents: bool | None = None
-    include_images: bool | None = None
-    max_pages: Count | None = None
-    max_depth: Depth | None = None
-    no_follow: list[Regex] | None = None
-    exclude: list[Regex] | None = None
-    strip_query: bool | None = None
-    strip_www: bool | None = None
-    merge_schemes: bool | None = None
-    proxies: list[Text] | None = Field(default=None, repr=False)
-    direct: bool = True
-    params: list[ParamsSpec] | None = None
-
-
-class SectionSpec(Table):
-    name: Annotated[str, checked(lambda name, _: Section(name, match=""))]
-    match: Regex
-    max_urls: MaxUrls | None = None
-    changefreq: Changefreq | None = None
-    priority: Fraction | None = None
-
-
-class DeltaSpec(Table):
+class DeltaTable(Table):
     keep: Count = 50
 
 
-class NotifySpec(Table):
-    indexnow_key: Text | None = Field(default=None, repr=False)
-    indexnow_key_location: Text | None = Field(default=None, repr=False)
-    indexnow_endpoint: Text | None = None
-    search_console_credentials: PathText | None = None
-    search_console_property: Text | None = None
-    search_console_endpoint: Text | None = None
-    ping: list[Text] | None = Field(default=None, repr=False)
-
-
-def _check_notify(spec: NotifySpec, _key: str) -> None:
-    from ...domain.notify import NotifySettings
-
-    NotifySettings(**spec.model_dump(exclude_none=True))
-
-
-class _Inherited(Table):
-    gzip: bool = False
-    gzip_level: GzipLevel = 12
-    default_priority: FractionOrFalse = 0.5
-    directory_urls: bool = True
-    max_urls: MaxUrls = MAX_ENTRIES
-    max_shrink: Fraction = 0.5
-    timezone: Zone = "UTC"
-    public_url: FolderUrl | None = None
-    allowed_hosts: list[Text] = []
-    state_dir: PathText | None = None
-    robots_txt: PathText | None = None
-    scheduler: Text | None = None
+class _Inherited(_SiteKeys):
     filters: FilterConfig = Field(default_factory=FilterConfig)
 
 
@@ -184,11 +89,11 @@ class SiteConfig(_Inherited):
     base_url: FolderUrl
     output_path: OutputPath
     other_outputs: list[PathText] = []
-    directories: list[DirectorySpec] = Field(default=[], validation_alias=AliasChoices("directory", "directories"))
+    directories: list[DirectoryTable] = Field(default=[], validation_alias=AliasChoices("directory", "directories"))
     explicit_urls: list[ExplicitUrl] = Field(default=[], validation_alias=AliasChoices("url", "explicit_urls"))
-    lists: list[ListSpec] = Field(default=[], validation_alias=AliasChoices("list", "lists"))
-    queries: list[QuerySpec] = Field(default=[], validation_alias=AliasChoices("query", "queries"))
-    crawls: list[CrawlSpec] = Field(default=[], validation_alias=AliasChoices("crawl", "crawls"))
-    sections: list[SectionSpec] = Field(default=[], validation_alias=AliasChoices("section", "sections"))
-    delta: DeltaSpec | None = None
-    notify: Annotated[NotifySpec, checked(_check_notify)] | None = None
+    lists: list[ListTable] = Field(default=[], validation_alias=AliasChoices("list", "lists"))
+    queries: list[QueryTable] = Field(default=[], validation_alias=AliasChoices("query", "queries"))
+    crawls: list[CrawlTable] = Field(default=[], validation_alias=AliasChoices("crawl", "crawls"))
+    sections: list[SectionTable] = Field(default=[], validation_alias=AliasChoices("section", "sections"))
+    delta: DeltaTable | None = None
+    notify: NotifyTable | None = None

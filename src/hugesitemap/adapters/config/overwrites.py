@@ -19,8 +19,8 @@ def refuse_overwrites(
     """`side_files` maps a flag to the file that it writes. `settings` are the configuration files in use."""
     in_use = {_identity(path) for path in settings if path}
     for site in sites:
-        sources = [*(each.path for each in site.lists), site.filters.ignore_file, site.filters.keep_file]
-        read = {_identity(path) for path in (*sources, site.robots_txt) if path}
+        sources = [*(each.given().get("path") for each in site.lists), site.filters.ignore_file, site.filters.keep_file]
+        read = {_identity(path) for path in (*sources, dict(site)["robots_txt"]) if path}
         plain = site.output_path.removesuffix(".gz")
         # One site may well list what another publishes, so only its own sources count here.
         for output in (plain, f"{plain}.gz"):

@@ -37,7 +37,10 @@ def first_problem(config: Config, table: KeyPath, model: type[BaseModel], error:
     sentence = _sentence(detail, model)
     if detail["type"] == "missing":
         return problem_at(config, (*table, *detail["loc"][:-1]), sentence)
-    return problem_at(config, (*table, *detail["loc"]), sentence)
+    # A settings class checks its table as a whole, and starts its message with the key at fault.
+    first_word, given = sentence.partition(" ")[0], detail["input"]
+    at_fault = [first_word] if isinstance(given, dict) and first_word in given else []
+    return problem_at(config, (*table, *detail["loc"], *at_fault), sentence)
 
 
 def _sentence(detail: ErrorDetails, model: type[BaseModel]) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 from pydantic import ValidationError
 
 from ...domain.errors import ConfigurationError
+from ...domain.locations import is_local
 from ...domain.settings import nearest_hint
 from .loader import SECTIONS
 from .models import SiteConfig, SitemapDefaults
@@ -94,7 +95,8 @@ def _site(table: Any, defaults: SitemapDefaults) -> SiteConfig:
 
 
 def _entry_point(output_path: str) -> str:
-    return os.path.normcase(os.path.realpath(output_path)).removesuffix(".gz")
+    place = os.path.normcase(os.path.realpath(output_path)) if is_local(output_path) else output_path
+    return place.removesuffix(".gz")
 
 
 def _refuse_repeats(config: Config, key: str, values: list[str]) -> None:

@@ -11,7 +11,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from ...domain.errors import ConfigurationError
-from ...domain.settings import check_changefreq, check_fraction, check_gzip_level, check_max_urls, zone_named
+from ...domain.locations import check_output
+from ...domain.sections import Section
+from ...domain.settings import check_changefreq, check_fraction
 from ...domain.urls import folder_url, spell
 
 
@@ -20,7 +22,8 @@ def checked(check: Callable[[Any, str], object]) -> AfterValidator:
 
     def validate(value: object, info: ValidationInfo) -> object:
         try:
-            check(value, info.field_name or "")
+            if value is not None:
+                check(value, info.field_name or "")
         except ConfigurationError as error:
             raise ValueError(str(error)) from None
         return value
@@ -58,11 +61,6 @@ def _moment(value: object) -> date | str:
     return value if isinstance(value, date) else str(value)
 
 
-def _check_file_name(value: str, key: str) -> None:
-    if os.path.basename(value) in ("", ".", ".."):
-        raise ConfigurationError(f"{key} is {value!r}, which names no file. End it with one, such as sitemap.xml.")
-
-
 def _no_boolean(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("give a number, not true or false.")
@@ -78,23 +76,17 @@ def _lower(value: object) -> object:
 
 
 AnyCase = BeforeValidator(_lower)
-_Number = BeforeValidator(_no_boolean)
+Number = BeforeValidator(_no_boolean)
 
 Text = Annotated[str, checked(_check_text)]
 PathText = Annotated[Text, AfterValidator(lambda path: os.path.expanduser(path))]
-OutputPath = Annotated[PathText, checked(_check_file_name)]
+OutputPath = Annotated[PathText, checked(check_output)]
 Regex = Annotated[str, checked(_check_regex)]
 FolderUrl = Annotated[str, checked(folder_url)]
-WebUrl = Annotated[str, checked(_check_web_url)]
 Loc = Annotated[str, checked(_check_loc)]
 Moment = Annotated[datetime | date | str, PlainValidator(_moment)]
-Fraction = Annotated[float, _Number, checked(check_fraction)]
-FractionOrFalse = Annotated[Fraction | None, BeforeValidator(_false_is_none)]
+Fraction = Annotated[float, Number, checked(check_fraction)]
+NumberOrFalse = Annotated[Annotated[float, Number] | None, BeforeValidator(_false_is_none)]
 Changefreq = Annotated[str, AnyCase, checked(lambda value, _: check_changefreq(value))]
-MaxUrls = Annotated[int, _Number, checked(lambda value, _: check_max_urls(value))]
-GzipLevel = Annotated[int, _Number, checked(lambda value, _: check_gzip_level(value))]
-Zone = Annotated[str, checked(lambda value, _: zone_named(value))]
-Count = Annotated[int, Field(ge=1), _Number]
-Depth = Annotated[int, Field(ge=0), _Number]
-Pause = Annotated[float, Field(ge=0, allow_inf_nan=False), _Number]
-Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), _Number]
+Count = Annotated[int, Field(ge=1), Number]
+SectionName = Annotated[str, checked(lambda name, _: Section(name, match=""))]
