@@ -198,7 +198,7 @@ def test_a_ping_is_retried_without_repeating_the_others(services, run, status, e
 def test_a_full_state_file_refuses_the_run_and_keeps_the_queue(services, run, tmp_path):
     run(A, send=False)
     with closing(SqliteState(tmp_path / "state.sqlite")) as state:
-        state.connect().execute("PRAGMA max_page_count = 1")
+        state.connection.execute("PRAGMA max_page_count = 1")
         with pytest.raises(PublishError, match="full"):
             SqliteOutbox(state).stage(added(*(f"{B}{number}" for number in range(1000))))
     run()
@@ -211,10 +211,10 @@ def test_changes_that_went_live_outlast_a_state_file_that_fills_up(services, tmp
     with closing(SqliteState(tmp_path / "state.sqlite")) as state:
         announcer = announcer_for(request, state)
         announcer.stage(added(*locs))
-        state.connect().execute("PRAGMA max_page_count = 1")
+        state.connection.execute("PRAGMA max_page_count = 1")
         announcer.confirm()
         assert announcer.deliver(SITEMAP).try_again
-        state.connect().execute("PRAGMA max_page_count = 10000")
+        state.connection.execute("PRAGMA max_page_count = 10000")
         announcer.settle(lambda: iter([Batch(locs)]))
         announcer.deliver(SITEMAP)
     assert services.urls == locs

@@ -15,13 +15,8 @@ from ...application.ports import StateFile
 from ...domain.errors import PublishError
 from ...domain.publishing.changes import REMOVED, ChangeBatch
 from ...domain.sitemap.batch import DEFAULTED, Batch
+from .database import SqliteState
 
-_TABLES = (
-    # The checksum is that of the new entry, and NULL for a removed URL.
-    "notify_staged (loc TEXT PRIMARY KEY, checksum INTEGER, seen INTEGER DEFAULT 0)",
-    "notify_queue (loc TEXT PRIMARY KEY)",
-    "notify_marks (name BLOB PRIMARY KEY, value INTEGER)",
-)
 _STAGED = "staged"
 
 
@@ -29,10 +24,7 @@ class SqliteOutbox:
     def __init__(self, state: StateFile) -> None:
         self.durable = state.durable
         self._path = state.path
-        self._database = state.connect()
-        with self._transaction():
-            for table in _TABLES:
-                self._database.execute(f"CREATE TABLE IF NOT EXISTS {table} WITHOUT ROWID")
+        self._database = SqliteState.of(state).connection
 
     def stage(self, changes: Iterable[ChangeBatch]) -> None:
         with self._transaction():
