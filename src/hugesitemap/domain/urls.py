@@ -77,6 +77,11 @@ def origin_of(url: str) -> str:
     return url[: url.find("/", len("https://")) + 1]
 
 
+def folder_of(url: str) -> str:
+    """Up to and with the last slash of a spelled URL's path."""
+    return url[: url.partition("?")[0].rindex("/") + 1]
+
+
 def common_origin(urls: list[str]) -> str:
     """The spelled origin that all the URLs start with, or ""."""
     # What lies between two texts, in their order, starts as they both do.
@@ -113,6 +118,11 @@ def spell_by_parser(url: str, base: str | None = None) -> str | None:
     except ValueError:
         return None
     return parts and parts[1] + _ESCAPE_OR_ILLEGAL.sub(_respell, parts[2])
+
+
+def respell(text: str) -> str:
+    """Escape a part of a path or query as `spell` would. Bytes that were not UTF-8 may come as surrogates."""
+    return _ESCAPE_OR_ILLEGAL.sub(_respell, text.encode(errors="surrogateescape").decode("latin-1"))
 
 
 def _respell(match: re.Match[str]) -> str:

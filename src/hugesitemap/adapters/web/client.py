@@ -58,6 +58,8 @@ class HttpClient:
         file: IO[bytes] | None = None,
     ) -> Response:
         """`url` is spelled. The body of a 200 goes to `file` if given, and is left unread unless `wanted`."""
+        if file:
+            file.truncate(file.seek(0))
         proxy = self._proxy or self._system_proxy(url[: url.index(":")], host_of(url))
         try:
             async with self._session.request(
@@ -67,8 +69,8 @@ class HttpClient:
                 if proxy and answer.status == 407:
                     raise ProxyError("the proxy refused the credentials (407)")
                 if wanted is None or wanted(response):
-                    await _read(answer, response, max_bytes, file if answer.status == 200 else None)
-                elif answer.status != 200 and (answer.content_length or _DRAINED_BYTES) < _DRAINED_BYTES:
+                    await _read(answer, response, max_bytes, file if response.is_ok else None)
+                elif not response.is_ok and (answer.content_length or _DRAINED_BYTES) < _DRAINED_BYTES:
                     await _read(answer, Response(url, answer.status, {}), _DRAINED_BYTES, None)
                 return response
         except aiohttp.ClientHttpProxyError as error:

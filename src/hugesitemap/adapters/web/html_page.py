@@ -12,9 +12,8 @@ from functools import lru_cache
 import webencodings
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from ...domain.crawl.addresses import folder_of, origin_of
 from ...domain.sitemap.limits import MAX_URL_LENGTH
-from ...domain.urls import spell
+from ...domain.urls import folder_of, origin_of, spell
 from ...domain.web.page import ROBOT_NAMES, Page
 
 _MOST_TITLE_CHARACTERS = 1_000

@@ -23,13 +23,17 @@ _LINK_PARAMETER = re.compile(r""";\s*([\w-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))""")
 
 @dataclass(slots=True)
 class Page:
-    """All URLs are spelled."""
+    """All URLs are spelled. Crawls store its fields by name, so a field may be added but not renamed."""
 
     url: str
     title: str = ""
     links: Sequence[str] = ()
     """Once each, in the page's order."""
     nofollow_links: Sequence[str] = ()
+    acting_links: Sequence[str] = ()
+    """Those whose markup says that they change something, such as `data-method="delete"`. They are in no other list."""
+    frames: Sequence[str] = ()
+    """What its iframes show."""
     noindex: bool = False
     nofollow: bool = False
     canonicals: set[str | None] = field(default_factory=set["str | None"])
@@ -47,6 +51,10 @@ class Page:
     """A short digest that takes no notice of numbers."""
     is_cut: bool = False
     """Only its beginning was read."""
+    is_shell: bool = False
+    """As served, it is empty until its scripts have run."""
+    is_not_found_view: bool = False
+    """Its scripts showed what the app shows for an address that does not exist."""
 
     @property
     def canonical(self) -> str | None:

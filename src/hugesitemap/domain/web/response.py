@@ -9,8 +9,10 @@ from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 from ..errors import SourceError
-from ..urls import spell
+from ..urls import origin_of, spell
 
+MAX_REDIRECTS = 10
+"""As many as Google follows."""
 MAX_ROBOTS_BYTES = 512_000
 MAX_ROBOTS_REDIRECTS = 5
 """The least that RFC 9309 asks of a crawler."""
@@ -32,6 +34,19 @@ class ProxyError(FetchError):
     """The proxy failed, which says nothing about the site behind it."""
 
 
+class TooLargeError(FetchError):
+    """The body goes on past what the caller takes."""
+
+
+class StatusError(FetchError):
+    """The server answered, but not with what was asked for."""
+
+    def __init__(self, response: Response) -> None:
+        endless = "it redirects without end, or off the web"
+        super().__init__(endless if response.is_redirect else f"it answers {response.status}")
+        self.status = response.status
+
+
 @dataclass(slots=True)
 class Response:
     url: str
@@ -42,6 +57,11 @@ class Response:
     body: bytes = b""
     truncated: bool = False
     """The body went on past the cap."""
+
+    @property
+    def is_ok(self) -> bool:
+        """The body is the thing asked for. A 203 is a 200 that a proxy has touched."""
+        return self.status in (200, 203)
 
     @property
     def media_type(self) -> str:
@@ -73,6 +93,11 @@ class Response:
             return float(text)
         until = http_seconds(text)
         return None if until is None else max(0.0, until - (http_seconds(self.headers.get("date", "")) or now))
+
+
+def may_carry_headers(url: str, given_for: str) -> bool:
+    """A user's headers stay on their origin, though they follow its move from http to https."""
+    return origin_of(url) in (origin := origin_of(given_for), origin.replace("http://", "https://"))
 
 
 @lru_cache(maxsize=64)
