@@ -70,12 +70,11 @@ def generate_sitemap(
             announcer.settle(workspace.published_entries)
         changes = ChangeLog(workspace)
         url_count, publication = _stage(output, sources, changes, watch)
-        is_news = any(file.staged for file in publication.files)
         if not request.dry_run:
-            if announcer and is_news:
+            if announcer and publication.changes_entries:
                 announcer.stage(changes.batches() if output.published.is_adopted else ())
             output.commit(publication.phases, (each.file for each in publication.files))
-            if announcer and is_news:
+            if announcer and publication.changes_entries:
                 announcer.confirm()
         if request.changes_path is not None:
             output.record_changes(changes.batches())
@@ -85,7 +84,7 @@ def generate_sitemap(
         url_count,
         paths_written=() if request.dry_run else tuple(file.path for file in files),
         was_split=files[-1].kind == "index",
-        status="dry-run" if request.dry_run else "published" if is_news else "unchanged",
+        status="dry-run" if request.dry_run else "published" if any(file.written for file in files) else "unchanged",
         files=files,
         sitemap_url=output.sitemap_url,
         added=changes.counts[ADDED],

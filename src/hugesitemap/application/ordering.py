@@ -16,7 +16,7 @@ def in_order(batches: Iterable[Batch], workspace: Workspace) -> Iterator[Batch]:
     """Sort entries that come in any order, on disk."""
     sorter = workspace.new_sorter()
     for batch in batches:
-        sorter.add(batch.lines())
+        sorter.add(batch.lines_with_digests())
     yield from sorted_batches(sorter, workspace.tally)
 
 
@@ -25,7 +25,7 @@ def sorted_batches(sorter: LineSorter, tally: Tally) -> Iterator[Batch]:
     last = Batch()
     for lines in sorter.sorted_chunks():
         # The last entry waits, because its duplicates may open the next chunk.
-        batch = _without_duplicates(Batch.from_lines(last.lines() + lines), tally)
+        batch = _without_duplicates(Batch.from_lines(last.lines_with_digests() + lines), tally)
         last = batch[-1:]
         if len(batch) > 1:
             yield batch[:-1]
@@ -42,7 +42,8 @@ def merge(streams: Sequence[Iterator[Batch]], tally: Tally) -> Iterator[Batch]:
         cuts = [(*head.split_before(beyond), stream) for head, stream in heads]
         due = [part for part, _, _ in cuts if part]
         if len(due) > 1:
-            due = [_without_duplicates(Batch.from_lines(sorted(line for part in due for line in part.lines())), tally)]
+            lines = sorted(line for part in due for line in part.lines_with_digests())
+            due = [_without_duplicates(Batch.from_lines(lines), tally)]
         yield due[0]
         heads = [(head, stream) for _, rest, stream in cuts if (head := rest or _next_filled(stream))]
     for head, stream in heads:
@@ -57,11 +58,9 @@ def overlay(explicit: Batch, batches: Iterable[Batch]) -> Iterator[Batch]:
             yield batch
             continue
         due, explicit = explicit.split_before(batch.locs[-1] + "\0")
-        rows = dict(zip(batch.locs, zip(*batch.columns, strict=True), strict=True))
-        for row in zip(*due.columns, strict=True):
-            loc, lastmod, changefreq, priority, extensions = row
-            found = rows.get(loc, row)
-            rows[loc] = (loc, lastmod or found[1], changefreq or found[2], priority or found[3], extensions or found[4])
+        rows = dict(zip(batch.locs, zip(*batch.all_columns, strict=True), strict=True))
+        for row in zip(*due.all_columns, strict=True):
+            rows[row[0]] = tuple(own or found for own, found in zip(row, rows.get(row[0], row), strict=True))
         yield Batch.from_lines(sorted(map("\t".join, rows.values())))
     if explicit:
         yield explicit

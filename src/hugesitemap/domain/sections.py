@@ -63,4 +63,4 @@ def _with_defaults(batch: Batch, changefreq: str | None, priority: float | None)
         spellings = {text: settled(text) for text in set(batch.priorities)}
         priorities = [spellings[text] for text in batch.priorities]
     changefreqs = [own or changefreq for own in batch.changefreqs] if changefreq else batch.changefreqs
-    return Batch(batch.locs, batch.lastmods, changefreqs, priorities, batch.extensions)
+    return Batch(batch.locs, batch.lastmods, changefreqs, priorities, batch.extensions, batch.digests)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 import zlib
 from collections.abc import Iterator
@@ -12,8 +13,9 @@ from datetime import timezone
 from ...application.publishing.store import StoredFile
 from ...domain.errors import PublishError, UnreadableSitemapError
 from ...domain.publishing.published import SitemapFile
-from ...domain.sitemap.batch import Batch
+from ...domain.sitemap.batch import Batch, PackedBatch
 from ...domain.sitemap.dates import newest
+from ...domain.sitemap.digests import DIGEST_COMMENT, entries_digest
 from ...domain.sitemap.extensions import pack
 from ...domain.sitemap.limits import MAX_BYTES, MAX_ENTRIES
 from ...domain.sitemap.mark import BLANK_CHECKSUM, FORMAT, MARK, Mark
@@ -22,6 +24,7 @@ from ...domain.urls import origin_of, spell_all
 from .libdeflate import crc32
 
 _HEAD_BYTES = 4_096
+_EXTENSION_NAMESPACE = re.compile(rb" xmlns:(?!xsi=)")
 
 
 def inspect(stored: StoredFile) -> SitemapFile:
@@ -38,7 +41,12 @@ def inspect(stored: StoredFile) -> SitemapFile:
         checksum = crc32(memoryview(xml)[end:], crc32(xml[:start] + BLANK_CHECKSUM, 0))
         if found["checksum"] == b"%08x" % checksum:
             first, last = (_loc_at(xml, at) for at in (xml.index(b"<loc>"), xml.rindex(b"<loc>")))
-            return SitemapFile(stored.name, "intact", mark, bool(mark.children), len(xml), first, last)
+            file = SitemapFile(stored.name, "intact", mark, bool(mark.children), len(xml), first, last)
+            # Format 1 digested the others just as we do.
+            if found["format"] == b"1" and (file.is_index or _EXTENSION_NAMESPACE.search(xml, 0, _HEAD_BYTES)):
+                del xml
+                return _from_format_1(stored, file)
+            return file
     del xml
     try:
         return _parsed(stored, SitemapFile(stored.name, "edited" if found else "unmarked", mark))
@@ -61,12 +69,25 @@ def read_entries(stored: StoredFile, file: SitemapFile) -> Iterator[Batch]:
 
     if file.condition == "unreadable":
         return
+    digests = _content_digests(stored) if file.mark.contents else {}
     with stored.open() as stream:
         for raw in SitemapReader(stream, str(stored)).batches():
             extensions = [pack(nodes) for nodes in raw.extensions] if any(raw.extensions) else None
             batch = Batch(raw.locs, raw.lastmods, raw.changefreqs, raw.priorities, extensions)
             if batch := batch if file.condition == "intact" else _respelled(batch):
+                if digests:
+                    batch.digests = [digests.get(loc, "") for loc in batch.locs]
                 yield batch
+
+
+def _content_digests(stored: StoredFile) -> dict[str, str]:
+    xml, _ = _contents(stored, MAX_BYTES)
+    return {_unescaped(loc): digest.decode() for loc, digest in DIGEST_COMMENT.findall(xml)}
+
+
+def _from_format_1(stored: StoredFile, file: SitemapFile) -> SitemapFile:
+    digest = entries_digest(PackedBatch.joined([batch.packed() for batch in read_entries(stored, file)]))
+    return replace(file, mark=replace(file.mark, digest=digest, format_1_digest=file.mark.digest))
 
 
 def _respelled(batch: Batch) -> Batch:
@@ -99,7 +120,7 @@ def _parsed(stored: StoredFile, file: SitemapFile) -> SitemapFile:
         lasts.append(max(batch.locs))
         dates.append(newest(batch.lastmods))
         lines += batch.lines() if count <= MAX_ENTRIES else []
-    digest = Batch.from_lines(sorted(lines)).packed().digest()
+    digest = entries_digest(Batch.from_lines(sorted(lines)).packed())
     mark = replace(file.mark, count=count, digest=digest, newest=newest(dates), children=())
     return replace(file, mark=mark, is_index=is_index, first=min(firsts, default=""), last=max(lasts, default=""))
 
@@ -123,4 +144,8 @@ def _contents(stored: StoredFile, most: int) -> tuple[bytes, bool]:
 
 
 def _loc_at(xml: bytes, at: int) -> str:
-    return xml[at + len(b"<loc>") : xml.index(b"</loc>", at)].decode().replace("&amp;", "&")
+    return _unescaped(xml[at + len(b"<loc>") : xml.index(b"</loc>", at)])
+
+
+def _unescaped(loc: bytes) -> str:
+    return loc.decode(errors="replace").replace("&amp;", "&")

@@ -103,7 +103,7 @@ class ChangeLog:
         wanted = kinds or (ADDED, CHANGED, REMOVED)
         for lines in self._changes.sorted_chunks():
             if chosen := [line.rpartition("\t") for line in lines if line.endswith(wanted)]:
-                yield ChangeBatch([kind for _, _, kind in chosen], Batch.from_lines(entry for entry, _, _ in chosen))
+                yield ChangeBatch([kind for _, _, kind in chosen], Batch.from_lines([entry for entry, _, _ in chosen]))
 
     def removed_locs(self) -> Iterator[str]:
         return (loc for changes in self.batches(REMOVED) for loc in changes.entries.locs)

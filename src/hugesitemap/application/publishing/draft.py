@@ -12,6 +12,7 @@ from ...domain.errors import PublishError
 from ...domain.publishing.naming import Part
 from ...domain.publishing.published import SitemapFile
 from ...domain.sitemap.batch import PackedBatch
+from ...domain.sitemap.digests import contents_digest, entries_digest
 from ...domain.sitemap.limits import MAX_ENTRIES
 from ...domain.sitemap.mark import DEFAULT_LEVEL, Mark
 from .output import Output
@@ -55,7 +56,14 @@ class Draft:
 
     def mark_for(self, name: str, part: Part | None, entries: PackedBatch, max_urls: int) -> Mark:
         level = self._output.workspace.request.gzip_level if name.endswith(".gz") else DEFAULT_LEVEL
-        return Mark(part.text if part else "", entries.count, entries.digest(), max_urls=max_urls, level=level)
+        return Mark(
+            part.text if part else "",
+            entries.count,
+            entries_digest(entries),
+            contents=contents_digest(entries),
+            max_urls=max_urls,
+            level=level,
+        )
 
     def add_child(self, part: Part, entries: PackedBatch, max_urls: int) -> Mark:
         name = self._output.naming.child(part)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from ...domain.publishing.commit import Commit, Phases
 from ...domain.publishing.naming import Part
-from ...domain.publishing.published import index_date, short_digest
+from ...domain.publishing.published import SitemapFile, index_date, short_digest
 from ...domain.sections import MAIN
 from ...domain.sitemap.batch import Batch, PackedBatch
 from ...domain.sitemap.mark import Mark
@@ -26,6 +26,8 @@ class Publication:
     files: list[DraftFile]
     """Children first, the entry point last."""
     phases: Phases
+    changes_entries: bool
+    """Whether a search engine would find anything new. Marks and content digests are nothing to it."""
 
 
 def prepare(output: Output, draft: Draft, only: OnlyShard | None, changes: ChangeLog) -> Publication:
@@ -66,7 +68,15 @@ def prepare(output: Output, draft: Draft, only: OnlyShard | None, changes: Chang
         phases = _bridged(output, draft, commit, listed, names)
     else:
         phases = replace(commit, staged_entry_points=[top.name for top in tops if top.staged]).direct()
-    return Publication([*children, *tops], phases)
+    files = [*children, *tops]
+    live = {
+        file.name: file for file in (*(child.file for child in published.children), *published.entry_points.values())
+    }
+    return Publication(files, phases, any(_differs(each.file, live.get(each.name)) for each in files if each.staged))
+
+
+def _differs(file: SitemapFile, before: SitemapFile | None) -> bool:
+    return before is None or before.condition != "intact" or before.mark.digest != file.mark.digest
 
 
 def _bridged(output: Output, draft: Draft, commit: Commit, listed: list[DraftFile], entry_points: list[str]) -> Phases:
@@ -92,6 +102,5 @@ def _index(
     entries = Batch(
         [output.folder_url + spell_path(stand_ins.get(child.name, child.name)) for child in children],
         [index_date(child.file.mark, before.get(child.part) if child.part else None, now) for child in children],
-        extensions=digests,  # Not written as XML: here they only count toward the index's own digest.
     ).packed()
     return replace(draft.mark_for(name, None, entries, 0), children=tuple(digests)), entries

@@ -11,6 +11,7 @@ from ...domain.publishing.screening import split_off_news
 from ...domain.publishing.shards import Shard, ShardCutter, ranges_of
 from ...domain.sections import MAIN, route
 from ...domain.sitemap.batch import Batch, PackedBatch
+from ...domain.sitemap.digests import entries_digest
 from ...domain.sitemap.limits import MAX_NEWS_ENTRIES
 from .change_log import DELTA, NEW, OLD, ChangeLog, differences
 from .draft import Draft
@@ -61,7 +62,7 @@ class Sharding:
         if not self._draft.children and [section for section, _ in last] == [MAIN]:
             shard = last.pop()[1]
             only = OnlyShard(self._part_for(MAIN, shard), shard.entries)
-            self._compare(only.part, shard, shard.entries.digest())
+            self._compare(only.part, shard, entries_digest(shard.entries))
         for section, shard in last:
             self._add_shard(section, shard)
         for child in self._uncompared.values():

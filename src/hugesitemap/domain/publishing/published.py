@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -27,9 +27,7 @@ class SitemapFile:
 
     def holds(self, wanted: Mark) -> bool:
         """Whether writing `wanted` would give this very file."""
-        mark = self.mark
-        same_settings = (mark.part, mark.max_urls, mark.level) == (wanted.part, wanted.max_urls, wanted.level)
-        return self.condition == "intact" and mark.digest == wanted.digest and same_settings and not mark.retired
+        return self.condition == "intact" and replace(self.mark, newest="") == wanted
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,8 @@ class Child:
 
     @property
     def agrees_with_index(self) -> bool:
-        return self.file.condition == "intact" and self.file.mark.digest.startswith(self.index_digest)
+        mark = self.file.mark
+        return self.file.condition == "intact" and (mark.format_1_digest or mark.digest).startswith(self.index_digest)
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ class PublishedSet:
 
     @cached_property
     def entry_points_agree(self) -> bool:
-        return len({file.mark.digest for file in self.entry_points.values()}) <= 1
+        return len({(file.mark.digest, file.mark.children) for file in self.entry_points.values()}) <= 1
 
     @cached_property
     def is_orderly(self) -> bool:
@@ -101,7 +100,11 @@ def index_date(new: Mark, before: Child | None, now: int) -> str:
     """A child's date is its newest entry's. If the content changed and that did not advance, it is the run's."""
     if before is None or not before.index_digest:
         return new.newest
-    if new.digest.startswith(before.index_digest) and (before.agrees_with_index or before.file.condition != "intact"):
+    if before.file.condition == "intact":
+        is_as_listed = before.agrees_with_index and new.digest == before.file.mark.digest
+    else:
+        is_as_listed = new.digest.startswith(before.index_digest)
+    if is_as_listed:
         return before.index_date
     earlier = seconds_of(before.index_date)
     return new.newest if seconds_of(new.newest) > earlier else utc_text(max(now, earlier + 1))

@@ -42,7 +42,7 @@ def split_off_news(batch: Batch, now: int, tally: Tally) -> tuple[Batch, Batch]:
                 news.extend(Batch([batch.locs[at]], [batch.lastmods[at]], extensions=[pack([article])]))
             else:
                 tally.skip("news_older_than_two_days", batch.locs[at])
-    return Batch(*batch.columns[:4], extensions), news
+    return Batch(*batch.columns[:4], extensions, batch.digests), news
 
 
 def _published_until(article: Node) -> int:

@@ -14,6 +14,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ..sitemap.batch import PIECE_ENTRIES, Batch, PackedBatch
+from ..sitemap.digests import DIGEST_PREFIX
 from ..sitemap.extensions import packed_xml_bytes
 from ..sitemap.limits import MAX_BYTES
 from .published import Child
@@ -22,7 +23,7 @@ _ENTRY_BYTES_PER_FILE = MAX_BYTES - 2_048
 """Leaves room for the declaration, the mark and the root element."""
 _ROOMY = 0.8
 _URL_MARKUP = len("<url><loc></loc></url>\n")
-_FIELD_MARKUP = (len("<lastmod></lastmod>"), len("<changefreq></changefreq>"), len("<priority></priority>"))
+_FIELD_MARKUP = ("<lastmod></lastmod>", "<changefreq></changefreq>", "<priority></priority>", f"<!--{DIGEST_PREFIX}-->")
 
 
 class Range(NamedTuple):
@@ -55,9 +56,9 @@ def ranges_of(children: Iterable[Child], max_urls: int) -> list[Range]:
 
 def xml_bytes(batch: Batch) -> int:
     size = _URL_MARKUP * len(batch) + len(locs := "".join(batch.locs)) + len("amp;") * locs.count("&")
-    for column, markup in zip(batch.columns[1:4], _FIELD_MARKUP, strict=True):
+    for column, markup in zip((*batch.columns[1:4], batch.digests), _FIELD_MARKUP, strict=True):
         if text := "".join(column):
-            size += len(text) + markup * (len(column) if all(column) else len(column) - column.count(""))
+            size += len(text) + len(markup) * (len(column) if all(column) else len(column) - column.count(""))
     return size + sum(map(packed_xml_bytes, filter(None, batch.extensions)))
 
 

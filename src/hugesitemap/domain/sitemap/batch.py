@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import zlib
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
 DEFAULTED = "~"
 """Prefix of a priority that is only the site's default, and so yields to a section's."""
-LASTMODS, EXTENSIONS = 1, 4
-"""Places among `Batch.columns`."""
+LOCS, LASTMODS, EXTENSIONS, DIGESTS = 0, 1, 4, 5
+"""Places among a batch's columns."""
 
 PIECE_ENTRIES = 2_048
 _LONG_VALUE = 160
@@ -27,13 +27,14 @@ def default_priority_text(priority: float | None) -> str:
 
 
 class Batch:
-    """Five columns of equal length. Every value is ASCII with no tab or newline, and "" means absent.
+    """Columns of equal length. Every value is ASCII with no tab or newline, and "" means absent.
 
     `locs` are spelled by `urls`, `lastmods` are W3C dates or times with a zone, and `extensions`
-    are packed by `extensions.pack`.
+    are packed by `extensions.pack`. `digests` are of each page's content, in letters and digits. They are published
+    as comments, so that the next run can tell whether a date must move, and are no part of an entry's values.
     """
 
-    __slots__ = ("changefreqs", "extensions", "lastmods", "locs", "priorities")
+    __slots__ = ("changefreqs", "digests", "extensions", "lastmods", "locs", "priorities")
 
     def __init__(
         self,
@@ -42,50 +43,64 @@ class Batch:
         changefreqs: list[str] | None = None,
         priorities: list[str] | None = None,
         extensions: list[str] | None = None,
+        digests: list[str] | None = None,
     ) -> None:
         self.locs = locs or []
         self.lastmods = lastmods or [""] * len(self.locs)
         self.changefreqs = changefreqs or [""] * len(self.locs)
         self.priorities = priorities or [""] * len(self.locs)
         self.extensions = extensions or [""] * len(self.locs)
+        self.digests = digests or [""] * len(self.locs)
 
     @property
     def columns(self) -> tuple[list[str], list[str], list[str], list[str], list[str]]:
+        """The entries' values, which leaves out `digests`."""
         return self.locs, self.lastmods, self.changefreqs, self.priorities, self.extensions
+
+    @property
+    def all_columns(self) -> tuple[list[str], ...]:
+        return *self.columns, self.digests
 
     def __len__(self) -> int:
         return len(self.locs)
 
     def __getitem__(self, part: slice) -> Batch:
-        return Batch(*(column[part] for column in self.columns))
+        return Batch(*(column[part] for column in self.all_columns))
 
     def extend(self, other: Batch) -> None:
-        for column, more in zip(self.columns, other.columns, strict=True):
+        for column, more in zip(self.all_columns, other.all_columns, strict=True):
             column.extend(more)
 
     def where(self, keep: Sequence[object]) -> Batch:
-        return Batch(*(list(compress(column, keep)) for column in self.columns))
+        return Batch(*(list(compress(column, keep)) for column in self.all_columns))
 
     def split_before(self, loc: str) -> tuple[Batch, Batch]:
         cut = bisect_left(self.locs, loc)
         return self[:cut], self[cut:]
 
     def lines(self) -> list[str]:
-        """One text per entry. A tab sorts before any URL character, so lines sort as their URLs do."""
+        """Each entry's values as one text. A tab sorts before any URL character, so lines sort as their URLs do."""
         return list(map("\t".join, zip(*self.columns, strict=True)))
 
+    def lines_with_digests(self) -> list[str]:
+        return list(map("\t".join, zip(*self.all_columns, strict=True))) if any(self.digests) else self.lines()
+
     @staticmethod
-    def from_lines(lines: Iterable[str]) -> Batch:
-        text = "\t".join(lines)
-        if not text:
+    def from_lines(lines: Sequence[str]) -> Batch:
+        """They may be with digests, without, or both."""
+        if not lines:
             return Batch()
-        fields = text.split("\t")
-        return Batch(fields[0::5], fields[1::5], _shared(fields[2::5]), _shared(fields[3::5]), fields[4::5])
+        fields = "\t".join(lines).split("\t")
+        width, uneven = divmod(len(fields), len(lines))
+        if uneven:
+            return Batch.from_lines([line if line.count("\t") == DIGESTS else line + "\t" for line in lines])
+        locs, lastmods, *others = (fields[column::width] for column in range(width))
+        return Batch(locs, lastmods, *map(_shared, others))
 
     def packed(self) -> PackedBatch:
         starts = range(0, len(self), PIECE_ENTRIES)
         parts = [self[start : start + PIECE_ENTRIES] for start in starts] if len(starts) > 1 else [self] * len(starts)
-        return PackedBatch(len(self), tuple((len(part), *map(_packed, part.columns)) for part in parts))
+        return PackedBatch(len(self), tuple((len(part), *map(_packed, part.all_columns)) for part in parts))
 
     def __reduce__(self) -> tuple[Callable[..., Batch], tuple[object, ...]]:
         # Pickling a few long texts is several times faster than pickling every value.
@@ -98,7 +113,7 @@ class PackedBatch:
 
     count: int = 0
     pieces: tuple[tuple[Any, ...], ...] = ()
-    """Each is its count, then its five columns as `_packed` gives them."""
+    """Each is its count, then its columns as `_packed` gives them."""
 
     def batches(self) -> Iterator[Batch]:
         return (Batch(*(_values(column, count) for column in columns)) for count, *columns in self.pieces)
@@ -113,17 +128,10 @@ class PackedBatch:
         """For each piece, the column's values joined by newlines, or its one value."""
         return (_text(piece[1 + column]) for piece in self.pieces)
 
-    def digest(self) -> str:
-        """The same however the entries are divided into pieces."""
-        import hashlib  # OpenSSL would cost every worker 4 MB.
-
-        whole = hashlib.sha256()
-        for column in range(5):
-            digest = hashlib.sha256()
-            for piece, text in zip(self.pieces, self.texts(column), strict=True):
-                digest.update(f"{text}\n".encode() * (1 if "\n" in text else piece[0]))
-            whole.update(digest.digest())
-        return whole.hexdigest()[:32]
+    def column_lines(self, column: int) -> Iterator[str]:
+        """For each piece, every value of the column followed by a newline."""
+        for piece, text in zip(self.pieces, self.texts(column), strict=True):
+            yield f"{text}\n" * (1 if "\n" in text else piece[0])
 
     @staticmethod
     def joined(parts: Sequence[PackedBatch]) -> PackedBatch:

@@ -1,6 +1,6 @@
 """The comment at the top of each file we publish. It proves the file ours, and says what is in it.
 
-    <!-- hugesitemap format=1 part=2 urls=50000 max=50000 newest=2026-03-04T05:06:07Z entries=... crc32=... -->
+    <!-- hugesitemap format=2 part=2 urls=50000 max=50000 newest=2026-03-04T05:06:07Z entries=... crc32=... -->
 
 The checksum covers the whole file, so a mark that passes it can be believed without parsing anything.
 """
@@ -11,7 +11,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
-FORMAT = 1
+FORMAT = 2
 BLANK_CHECKSUM = b"00000000"
 DEFAULT_LEVEL = 12
 CHILD_DIGEST_LENGTH = 8
@@ -25,7 +25,7 @@ class Mark:
     """`Part.text`; empty for an entry point."""
     count: int = 0
     digest: str = ""
-    """Of the entries."""
+    """Of the entries' values."""
     newest: str = ""
     max_urls: int = 0
     level: int = DEFAULT_LEVEL
@@ -34,6 +34,12 @@ class Mark:
     """For an index, how each child's digest starts."""
     retired: tuple[str, ...] = ()
     """For a bridge index, the unmarked files that the entry point before it named: they are still ours."""
+    contents: str = ""
+    """The digest of the entries' content digests, if they have any."""
+    sources: str = ""
+    """For an entry point, what the next run must know of each source."""
+    format_1_digest: str = ""
+    """Never written. Format 1 digested extensions in another way, and its index knows the file by that digest."""
 
     def comment(self) -> str:
         fields = {
@@ -43,6 +49,8 @@ class Mark:
             "level": self.level != DEFAULT_LEVEL and self.level,
             "newest": self.newest,
             "entries": self.digest,
+            "contents": self.contents,
+            "sources": self.sources,
             "children": ",".join(self.children),
             "retired": ",".join(map(_escaped, self.retired)),
         }
@@ -68,6 +76,8 @@ class Mark:
             level=number("level", DEFAULT_LEVEL),
             children=names("children"),
             retired=names("retired"),
+            contents=fields.get("contents", ""),
+            sources=fields.get("sources", ""),
         )
 
 
