@@ -36,7 +36,7 @@ def xml_bytes(path):
 
 
 def parse(path):
-    return etree.fromstring(xml_bytes(path))
+    return etree.fromstring(xml_bytes(path), etree.XMLParser(remove_comments=True))
 
 
 def fields_by_loc(root):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, TypeVar, runtime_checkable
 
 if TYPE_CHECKING:
-    import sqlite3
     from concurrent.futures import Future
     from pathlib import Path
 
@@ -43,16 +42,15 @@ class LineSorter(Protocol):
         """Call after the last `add`, as often as needed. No chunk is empty."""
         ...
 
+    def close(self) -> None:
+        """Free its memory and its file now, rather than when the run ends."""
+
 
 class StateFile(Protocol):
     """The site's SQLite file. On a dry run, or with no writable folder, it is a throwaway copy."""
 
     path: Path
     durable: bool
-
-    def connect(self) -> sqlite3.Connection:
-        """The run's one connection, for use by one thread at a time. Each user creates its own tables, and commits."""
-        ...
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ class SourceFacts(NamedTuple):
     may_be_empty: bool = False
     hosts: tuple[str, ...] = ()
     """Those that its own settings name."""
+    section: str = ""
+    """The section that takes all its entries, whatever the sections' expressions say."""
 
 
 @runtime_checkable
