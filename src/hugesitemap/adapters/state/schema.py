@@ -49,7 +49,10 @@ _FORMAT_1 = _Step(
     ),
 )
 _FORMAT_2 = _Step(
-    shared=("CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",),
+    shared=(
+        "CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
+        "CREATE TABLE page_facts (tree, loc, stamp, facts, PRIMARY KEY (tree, loc)) WITHOUT ROWID",
+    ),
 )
 _STEPS = (_FORMAT_1, _FORMAT_2)
 STATE_FORMAT = len(_STEPS)
