@@ -42,9 +42,9 @@ def test_a_misspelt_command_gets_the_nearest(cli):
 
 
 def test_a_global_option_after_the_command_is_sent_to_its_place(cli):
-    run = cli("generate", "-q")
+    run = cli("generate", "--traceback")
     assert run.status == 2
-    assert "hugesitemap -q ... generate" in run.err
+    assert "hugesitemap --traceback ... generate" in run.err
     assert "No such option" in cli("generate", "--quite").err
 
 

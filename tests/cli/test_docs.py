@@ -9,6 +9,7 @@ from support.cli import write
 
 from hugesitemap import GenerateResult, get_config, load_sites
 from hugesitemap.adapters.cli.main import COMMANDS, cli
+from hugesitemap.adapters.cli.options import TRAILING_OPTIONS
 from hugesitemap.adapters.cli.summary import site_record
 from hugesitemap.adapters.config.models import SiteConfig
 from hugesitemap.adapters.config.problems import model_in
@@ -24,7 +25,7 @@ def section(page, heading):
 
 
 def undocumented_flags(command, text):
-    options = [each for each in command.params if isinstance(each, click.Option)]
+    options = [each for each in command.params if isinstance(each, click.Option) and each not in TRAILING_OPTIONS]
     flags = [flag for option in options for flag in option.opts + option.secondary_opts]
     return [flag for flag in flags if not re.search(rf"`{flag}[ `]", text)]
 

@@ -2,7 +2,7 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from support.cli import cli, site_table, write
 
@@ -49,6 +49,25 @@ def test_credentials_are_masked_and_nothing_else(text, expected):
 @given(st.text(min_size=1).filter(lambda password: not password.startswith("//")))
 def test_any_password_in_an_address_is_masked(password):
     assert mask_address(f"postgresql://app:{password}@db/shop") == f"postgresql://app:{MASK}@db/shop"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "postgresql://db/shop?password={}",
+        "postgresql://app@db:5432/shop?sslmode=require&PASSWORD={}&x=1",
+        "mysql://db:3306?passwd={}",
+        "mysql://app:{}@db/shop",
+        "host=db password={}",
+    ],
+)
+@given(st.lists(st.sampled_from(["%", "&", "@", "&a=", "/", ":", "?password=", "#", ";", "%40", '"']), max_size=4))
+def test_a_password_is_masked_however_it_is_spelt(template, marks):
+    # That would be an address with a whole host between two passwords.
+    assume(not {"@", "?password="} <= set(marks))
+    address = template.format("zz".join(["", *marks, ""]))
+    assert "zz" not in mask_address(address)
+    assert "zz" not in mask(f"cannot use {address} today")
 
 
 @pytest.mark.parametrize("flags", [[], ["--format", "json"], ["--section", "site"]])

@@ -17,10 +17,10 @@ LOG_DEFAULTS = {"service": NAME, "environment": "prod", "console_level": "INFO",
 class LogBridge(logging.Handler):
     """Handles every logger's records until it is closed."""
 
-    def __init__(self, clean: Callable[[str], str], *, quiet: bool) -> None:
+    def __init__(self, clean: Callable[[str], str], *, is_quiet: Callable[[], bool]) -> None:
         super().__init__(logging.WARNING)
         self._clean = clean
-        self._quiet = quiet
+        self._is_quiet = is_quiet
         self._target: logging.Handler | None = None
         self.has_backend = False
         """Whether records also go to journald, Graylog or the Windows event log."""
@@ -51,7 +51,7 @@ class LogBridge(logging.Handler):
         except (ValueError, RuntimeError) as error:
             raise ConfigurationError(f"{error}. Correct [lib_log_rich], or the LOG_ variable that sets it.") from None
         self.has_backend = resolved.flags.journald or resolved.flags.eventlog or resolved.graylog.enabled
-        if not self._quiet:
+        if not self._is_quiet():
             self.setLevel(runtime.get_minimum_log_level().to_python_level())
             logging.getLogger(NAME).setLevel(self.level)
         self._target = runtime.StdlibLoggingHandler()

@@ -11,6 +11,7 @@ from ..domain.errors import ConfigurationError
 from ..domain.filters import FilterSpec
 from ..domain.locations import bucket_place, check_output, check_path_or_bucket, check_readable_location
 from ..domain.settings import (
+    MAX_SILENCE,
     StrPath,
     check_fraction,
     check_gzip_level,
@@ -62,7 +63,7 @@ class GenerateRequest:
     public_url: str | None = _site_key(None, folder_url)
     previous: StrPath | None = _site_key(None, check_readable_location)
     cache_control: str | None = _site_key(None, check_header_value)
-    max_silence: float = _site_key(600.0, check_seconds)
+    max_silence: float = _site_key(MAX_SILENCE, check_seconds)
     """Seconds that a worker, database or producer may say nothing before the run fails."""
     allowed_hosts: Sequence[str] = _site_key(())
     state_dir: StrPath | None = _site_key(None)

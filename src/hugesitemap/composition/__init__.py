@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from ..adapters import filesystem, sitemap_lxml
 from ..adapters.config.overwrites import refuse_overwrites
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from ..application.result import GenerateResult
     from ..domain.sitemap.batch import Batch
 
+_QUERYSET_ROWS = 5_000
+
 
 def generate_sitemap(
     site: SiteConfig | GenerateRequest,
@@ -32,12 +36,25 @@ def generate_sitemap(
     from ..application import generate
 
     return generate.generate_sitemap(
-        site if isinstance(site, GenerateRequest) else request_for(site),
+        as_request(site),
         content_source=content_source,
         write_sitemap=write_sitemap,
         announcer_for=_announcer_for,
         watch=watch,
     )
+
+
+def as_request(site: SiteConfig | GenerateRequest) -> GenerateRequest:
+    request = site if isinstance(site, GenerateRequest) else request_for(site)
+    return replace(request, sources=list(map(_streamed, request.sources)))
+
+
+def _streamed(source: Any) -> Any:
+    """Iterating a Django queryset directly would keep every row in its cache."""
+    models = sys.modules.get("django.db.models")
+    if models and isinstance(source, models.QuerySet | models.Manager):
+        return source.iterator(chunk_size=_QUERYSET_ROWS)
+    return source
 
 
 def explain_path(request: GenerateRequest, path: StrPath) -> list[Explanation]:

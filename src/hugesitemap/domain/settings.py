@@ -12,6 +12,7 @@ from .sitemap.limits import CHANGEFREQS, MAX_ENTRIES
 
 StrPath: TypeAlias = str | PathLike[str]
 
+MAX_SILENCE = 600.0
 _LONGEST_WAIT = 604_800
 
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ...domain.errors import SitemapError
 from ..logs import LogBridge
-from .terminal import describe, presentable, say
+from .terminal import describe, is_foreseen, presentable, say
 
 if TYPE_CHECKING:
     from lib_layered_config import Config
@@ -27,7 +26,7 @@ class Invocation:
     overrides: dict[str, Any] = field(default_factory=dict[str, Any])
 
     def __post_init__(self) -> None:
-        self.logs = LogBridge(presentable, quiet=self.quiet)
+        self.logs = LogBridge(presentable, is_quiet=lambda: self.quiet)
 
     @cached_property
     def config(self) -> Config:
@@ -55,7 +54,7 @@ class Invocation:
         if site is not None:
             line = f"Error [{site}]: {describe(error)}"
         else:
-            line = f"Error: {error}" if isinstance(error, SitemapError) else describe(error)
+            line = f"Error: {describe(error)}" if is_foreseen(error) else describe(error)
         if self.logs.has_backend:
             logging.getLogger(__name__).error("%s", line)
         else:

@@ -16,28 +16,16 @@ from rich_click import RichGroup
 from ...domain.secrets import mask
 from ..about import NAME
 from .exits import Signalled, signal_specs, status_of
-from .options import parse_overrides, profile_option
+from .options import CONFIG_HELP, QUIET_HELP, TRAILING_OPTIONS, parse_overrides, profile_option
 from .terminal import say
 
-COMMANDS = (
-    "generate",
-    "update",
-    "crawl",
-    "audit",
-    "validate",
-    "urls",
-    "diff",
-    "status",
-    "explain",
-    "notify",
-    "config",
-    "config-deploy",
-    "config-generate-examples",
-    "completion",
-    "info",
-    "logdemo",
-    "fail",
-)
+_GROUPS = {
+    "Make a sitemap": ("generate", "update", "crawl"),
+    "Check a sitemap": ("validate", "audit", "diff", "urls", "explain"),
+    "Look after it": ("status", "notify"),
+    "Set up": ("config", "config-deploy", "config-generate-examples", "completion", "info", "logdemo", "fail"),
+}
+COMMANDS = tuple(name for names in _GROUPS.values() for name in names)
 COMMANDS = tuple(name for name in COMMANDS if os.path.exists(f"{os.path.dirname(__file__)}/commands/{name.replace(chr(45), chr(95))}.py"))  # fmt: skip # noqa: E501
 _OTHER_SPELLINGS = {"deploy-config": "config-deploy"}
 _INTERRUPTED = 130
@@ -58,6 +46,8 @@ class _Commands(RichGroup):
             ctx.fail(f"No such command {name!r}.{nearest_hint(name, COMMANDS)}")
         command = import_module(f"{__package__}.commands.{name.replace('-', '_')}").command
         command.name = name
+        command.panel = next(title for title, names in _GROUPS.items() if name in names)
+        command.params += [option for option in TRAILING_OPTIONS if option not in command.params]
         return command
 
     def invoke(self, ctx: Any) -> int:
@@ -88,8 +78,13 @@ class _Commands(RichGroup):
         return status or 0
 
 
-@click.group(NAME, cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("--config", "config_file", metavar="FILE", type=click.Path(), help="Read only this configuration file.")
+@click.group(
+    NAME,
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "rich_help_config": {"commands_before_options": True}},
+)
+@click.option("--config", "config_file", metavar="FILE", type=click.Path(), help=CONFIG_HELP)
 @click.option(
     "--env-file",
     metavar="FILE",
@@ -106,7 +101,7 @@ class _Commands(RichGroup):
     help="Override a setting, as in sitemap.gzip=true. Repeatable.",
 )
 @click.option("--traceback/--no-traceback", help="Show where an error arose.")
-@click.option("-q", "--quiet", is_flag=True, help="Print nothing on success, for cron.")
+@click.option("-q", "--quiet", is_flag=True, help=QUIET_HELP)
 @click.version_option(package_name=NAME, message="%(prog)s version %(version)s")
 @click.pass_context
 def cli(ctx: click.Context, **_: object) -> None:

@@ -23,6 +23,24 @@ profile_option = click.option(
 )
 
 
+def _as_if_global(ctx: click.Context, option: click.Parameter, value: object) -> None:
+    if value and option.name:
+        ctx.find_root().params[option.name] = value
+        if ctx.obj is not None:  # There is none while the shell completes a word.
+            setattr(ctx.obj, option.name, value)
+
+
+CONFIG_HELP = "Read only this configuration file."
+QUIET_HELP = "Print nothing on success, for cron."
+
+_TRAILING: dict[str, Any] = {"expose_value": False, "is_eager": True, "callback": _as_if_global}
+TRAILING_OPTIONS = (
+    click.Option(["--config", "config_file"], metavar="FILE", type=click.Path(), help=CONFIG_HELP, **_TRAILING),
+    click.Option(["-q", "--quiet"], is_flag=True, help=QUIET_HELP, **_TRAILING),
+)
+"""The global options that every command takes too."""
+
+
 def parse_overrides(_context: object, _option: object, assignments: tuple[str, ...]) -> dict[str, Any]:
     values = dict(map(_assignment, assignments))
     tree: dict[str, Any] = {}

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from ...domain.wording import counted
 from .exits import FAILED, TRY_AGAIN
 from .terminal import describe, say
 
 if TYPE_CHECKING:
     from ...application.result import GenerateResult, NotifyOutcome
+    from ...domain.tally import Tally
 
 _MOST_PATHS = 4
 _MOST_BROKEN_LINKS = 10
@@ -43,35 +45,43 @@ def print_notification(name: str, outcome: NotifyOutcome, *, quiet: bool = False
 
 
 def _headline(result: GenerateResult) -> str:
+    """Scripts match how this opens, and read the number."""
+    urls = f"{result.url_count} URL{'' if result.url_count == 1 else 's'}"
     if result.status == "dry-run":
-        return f"Would write {result.url_count} URLs (dry-run, split={result.was_split})."
+        return f"Would write {urls} (dry-run, split={result.was_split})."
     paths = list(map(str, result.paths_written))
     if len(paths) > _MOST_PATHS:
         paths[1:-1] = [f"... {len(paths) - 2} more ..."]
-    return f"Wrote {result.url_count} URLs to {', '.join(paths)} (split={result.was_split})."
+    ending = " in an earlier run. Unchanged: no file was touched." if result.status == "unchanged" else "."
+    return f"Wrote {urls} to {', '.join(paths)} (split={result.was_split}){ending}"
 
 
 def _details(result: GenerateResult) -> Iterator[str]:
     tally = result.tally
-    if result.status == "unchanged":
-        yield "Unchanged: no file was touched."
-    elif result.changed or result.removed or result.added != result.url_count:
+    if result.status != "unchanged" and (result.changed or result.removed or result.added != result.url_count):
         written = sum(file.written for file in result.files)
         verb = "would be written" if result.status == "dry-run" else "written"
         counts = {"added": result.added, "changed": result.changed, "removed": result.removed}
-        yield f"{_counted(counts)}; {written} of {len(result.files)} files {verb}."
+        yield f"{_counted(counts)}; {written:,} of {counted(len(result.files), 'file')} {verb}."
     if tally.crawled:
         yield f"Crawled: {_counted(tally.crawled)}."
-    for reason, count in sorted(tally.skipped.items()):
-        example = next(iter(tally.examples.get(reason, ())), "")
-        shown = example if len(example) <= _LONGEST_EXAMPLE else example[:_LONGEST_EXAMPLE] + "..."
-        yield f"Skipped {count:,}: {reason.replace('_', ' ')}" + (shown and f", such as {shown}")
+    for reason in sorted(tally.skipped, key=lambda reason: (reason in tally.about_values, reason)):
+        yield _omission(reason, tally)
     for url, fault, page in tally.broken_links[:_MOST_BROKEN_LINKS]:
         yield f"Broken link: {url} ({fault})" + (page and f", on {page}")
-    if len(tally.broken_links) > _MOST_BROKEN_LINKS:
-        yield f"{len(tally.broken_links) - _MOST_BROKEN_LINKS:,} more broken links: --report lists them."
+    if (more := len(tally.broken_links) - _MOST_BROKEN_LINKS) > 0:
+        yield f"{counted(more, 'more broken link')}: `hugesitemap audit URL --findings FILE.csv` lists them all."
+    yield from tally.notes
     for warning in tally.warnings:
         yield f"Warning: {warning}"
+
+
+def _omission(reason: str, tally: Tally) -> str:
+    count, example = tally.skipped[reason], next(iter(tally.examples.get(reason, ())), "")
+    shown = example if len(example) <= _LONGEST_EXAMPLE else example[:_LONGEST_EXAMPLE] + "..."
+    is_value = reason in tally.about_values
+    what = f"Dropped or mended {counted(count, 'value')}" if is_value else f"Skipped {count:,}"
+    return f"{what}: {reason.replace('_', ' ')}" + (shown and f", such as {shown}")
 
 
 def _counted(counts: Mapping[str, int]) -> str:
@@ -95,5 +105,6 @@ def site_record(name: str, result: GenerateResult, error: BaseException | None =
         "seconds": round(result.seconds, 3),
         "sitemap_url": result.sitemap_url or None,
         "warnings": result.tally.warnings,
+        "notes": result.tally.notes,
         "notification": outcome and vars(outcome),
     }

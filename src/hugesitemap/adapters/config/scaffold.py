@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from lib_layered_config import Config, ConfigError, deploy_config, generate_examples
-from lib_layered_config.examples.deploy import DeployAction
 
 from ...domain.errors import ConfigurationError, SitemapError
 from ..about import NAME
@@ -38,7 +37,7 @@ def deploy_templates(
             f"cannot deploy: {error}. The app and host layers need an administrator; --target user does not."
         ) from None
     files = [each for result in results for each in (result, *result.dot_d_results)]
-    return [(each.destination, each.backup_path) for each in files if each.action is not DeployAction.SKIPPED]
+    return [(each.destination, each.backup_path) for each in files if each.action.name != "SKIPPED"]
 
 
 def write_examples(destination: Path, *, force: bool) -> list[Path]:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Generator
 from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeVar
 
 from ...domain.errors import ConfigurationError, SitemapError
+from ...domain.settings import MAX_SILENCE
+from .watchdog import Watchdog
 
 T = TypeVar("T")
 
@@ -23,38 +25,54 @@ def default_jobs() -> int:
 
 
 class WorkerPool:
-    def __init__(self, jobs: int, cleanup: ExitStack, executor: Executor | None = None) -> None:
+    def __init__(self, jobs: int, cleanup: ExitStack, max_silence: float) -> None:
         self.jobs = jobs
         self._cleanup = cleanup
-        self._executor = executor
+        self._max_silence = max_silence
+        self._elsewhere: tuple[Executor, Watchdog] | None = None
         self._urls = 0
+
+    def use(self, executor: Executor, who: str) -> None:
+        self._elsewhere = executor, self._cleanup.enter_context(closing(Watchdog(self._max_silence, who)))
 
     def submit(self, function: Callable[..., T], *arguments: object, urls: int) -> Future[T]:
         self._urls += urls
-        if self._executor is None and self.jobs > 1 and self._urls > _INLINE_URLS:
-            self._executor = self._cleanup.enter_context(_processes(self.jobs))
-        if self._executor is not None:
-            return self._executor.submit(function, *arguments)
+        if self._elsewhere is None and self.jobs > 1 and self._urls > _INLINE_URLS:
+            self._start_processes()
+        if self._elsewhere is not None:
+            executor, watchdog = self._elsewhere
+            return watchdog.watched(executor.submit(function, *arguments))
         done: Future[T] = Future()
         done.set_result(function(*arguments))
         return done
 
+    def _start_processes(self) -> None:
+        from .process_pool import interpreter
+
+        if python := interpreter():
+            self.use(self._cleanup.enter_context(_processes(self.jobs, python)), "the worker processes")
+        else:
+            self.jobs = 1
+
 
 @contextmanager
-def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Generator[WorkerPool]:
+def open_workers(
+    jobs: int | None = None, scheduler: str | None = None, max_silence: float = MAX_SILENCE
+) -> Generator[WorkerPool]:
     with ExitStack() as cleanup:
+        pool = WorkerPool(jobs or default_jobs(), cleanup, max_silence)
         if scheduler:
             executor, threads = cleanup.enter_context(_dask_cluster(scheduler))
-            yield WorkerPool(jobs or threads, cleanup, executor)
-        else:
-            yield WorkerPool(jobs or default_jobs(), cleanup)
+            pool.jobs = jobs or threads
+            pool.use(executor, f"the workers of the Dask cluster at {scheduler}")
+        yield pool
 
 
 @contextmanager
-def _processes(jobs: int) -> Generator[Executor]:
+def _processes(jobs: int, python: str) -> Generator[Executor]:
     from .process_pool import ProcessPool
 
-    with ProcessPool(jobs) as executor:
+    with ProcessPool(jobs, python) as executor:
         try:
             yield executor
         except BrokenExecutor as error:

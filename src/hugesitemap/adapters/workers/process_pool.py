@@ -6,6 +6,7 @@ not, but its two tracker processes and its queues take a quarter of the memory t
 
 from __future__ import annotations
 
+import os
 import pickle
 import subprocess
 import sys
@@ -23,9 +24,9 @@ _PIPE_BYTES = 1 << 20
 
 
 class ProcessPool(Executor):
-    def __init__(self, jobs: int) -> None:
+    def __init__(self, jobs: int, python: str) -> None:
         self._threads = ThreadPoolExecutor(jobs)
-        self._processes = [_started() for _ in range(jobs)]
+        self._processes = [_started(python) for _ in range(jobs)]
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         for process in self._processes:
             self._idle.put(process)
@@ -60,10 +61,21 @@ class ProcessPool(Executor):
         return result
 
 
-def _started() -> subprocess.Popen[bytes]:
+def interpreter() -> str | None:
+    """This Python as a program. Under uWSGI and the like, `sys.executable` is the server."""
+    if getattr(sys, "frozen", False):
+        return None
+    names = (f"bin/python{sys.version_info.major}.{sys.version_info.minor}", "Scripts/python.exe", "python.exe")
+    candidates = [os.path.join(prefix, name) for prefix in (sys.prefix, sys.base_prefix) for name in names]
+    if os.path.basename(sys.executable or "").lower().startswith("python"):
+        candidates.append(sys.executable)
+    return next((path for path in candidates if os.access(path, os.X_OK)), None)
+
+
+def _started(python: str) -> subprocess.Popen[bytes]:
     # In a group of its own, a worker leaves Ctrl-C to the coordinator. It ends when its input does.
     process = subprocess.Popen(
-        [sys.executable, "-X", f"utf8={sys.flags.utf8_mode}", "-c", _START, *map(str, sys.path)],
+        [python, "-X", f"utf8={sys.flags.utf8_mode}", "-c", _START, *map(str, sys.path)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         start_new_session=True,

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     type=click.Path(readable=False),
     help="The sitemap to write. Default: sitemap.xml in the directory SOURCE, else in the working directory.",
 )
+@click.option("--previous", metavar="URL|PATH", help="The live sitemap, for when the output folder starts empty.")
 @click.option("--dry-run", is_flag=True, help="Make every check, and publish nothing.")
 @click.option("--gzip/--no-gzip", default=None, help="Override the gzip setting.")
 @click.option("--jobs", metavar="N", type=click.IntRange(1, 256), help="Processes. Default: one a core, four at most.")
@@ -42,6 +43,7 @@ def command(
     invocation: Invocation,
     source: str | None,
     selection: str,
+    previous: str | None,
     dry_run: bool,
     gzip: bool | None,
     jobs: int | None,
@@ -71,7 +73,9 @@ def command(
     else:
         refuse_flags({"site": selection != "all"}, "selects configured sites, so it takes no SOURCE.")
         sites = [unconfigured_site(invocation.config, source, flags)]
-    settings = {"gzip": gzip, "jobs": jobs, "scheduler": scheduler}
+    if previous and len(sites) > 1:
+        raise click.UsageError("--previous names one site's sitemap. Choose it with --site, or set the key previous.")
+    settings = {"gzip": gzip, "jobs": jobs, "scheduler": scheduler, "previous": previous}
     overrides = {"dry_run": dry_run, "allow_shrink": allow_shrink, "send_notifications": not no_notify}
     overrides |= {key: value for key, value in settings.items() if value is not None}
     return Generation(invocation, overrides, changes, report, as_json=output_format == "json").run(sites)
