@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_OUTPUT = "sitemap.xml"
 _DIRECTORY_KEYS = ("pages", "lastmod", "strip_extensions")
+_WAIVERS = {"ignore_robots": "respect_robots", "ignore_permissions": "respect_permissions"}
 
 
 def site_flags(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -27,6 +28,8 @@ def site_flags(function: Callable[..., Any]) -> Callable[..., Any]:
         click.option("--ignore", metavar="PATTERN", multiple=True, help="Leave out what matches. Repeatable."),
         click.option("--keep", metavar="PATTERN", multiple=True, help="List only what matches. Repeatable."),
         click.option("--pages", is_flag=True, help="A built site: list only its indexable HTML and PDF."),
+        click.option("--ignore-robots", is_flag=True, help="Also list what the directory's robots.txt closes."),
+        click.option("--ignore-permissions", is_flag=True, help="Also list what file modes or .htaccess keep private."),
         click.option(
             "--lastmod",
             type=click.Choice(["mtime", "content", "git", "none"], case_sensitive=False),
@@ -59,14 +62,16 @@ def unconfigured_site(
     url = folder_url(flags["base_url"], "--base-url")
     table: dict[str, object] = {"name": host_of(url), "base_url": url}
     directory_keys = {key: flags[key] for key in _DIRECTORY_KEYS if flags[key]}
+    waived = {name: flags[name] for name in _WAIVERS if flags[name]}
     filters = {"ignore": flags["ignore"], "keep": flags["keep"]}
     if _is_folder(source):
         if list_keys:
             raise click.UsageError(f"{source} is a directory, and the options of a list do not apply to it.")
+        directory_keys |= {_WAIVERS[name]: False for name in waived}
         table |= {"directory": [{"path": source, "url": url, **directory_keys}], "filters": filters}
     else:
         _check_list(source)
-        refuse_flags(directory_keys | filters, "applies only to a directory. End a bucket's folder with a slash.")
+        refuse_flags(directory_keys | waived | filters, "applies only to a directory.")
         table["list"] = [{"path": source, **list_keys} if source else list_keys]
     output = os.path.expanduser(flags.get("output") or (source if "directory" in table else ""))
     if not os.path.basename(output) or _is_folder(output):
