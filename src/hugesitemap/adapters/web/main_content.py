@@ -1,0 +1,88 @@
+"""The part of a page that its author wrote, without what a rebuild or another page's edit changes.
+
+Digests of it are published: see `content_dates.DIGEST_LENGTH` before changing what it covers.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+_FURNITURE_TAGS = ("script", "style", "noscript", "nav", "aside", "footer")
+_FURNITURE = ", ".join(_FURNITURE_TAGS)
+_FURNITURE_ROLES = {"navigation", "banner", "contentinfo", "complementary", "search"}
+_FURNITURE_NAMES = ("nav", "navbar", "navigation", "menu", "sidebar", "footer", "breadcrumbs")
+_FURNITURE_BY_NAME = ", ".join(f".{name}, #{name}" for name in _FURNITURE_NAMES)
+
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_DATE = rf"(?:\d{{4}}[-./]\d\d[-./]\d\d|\d\d?[-./]\d\d?[-./]\d{{4}}|(?:{_MONTH}{_DAY}|{_DAY}{_MONTH}),?\d{{4}})"
+_TIME = r"(?:(?:T|,|at)?\d\d?:\d\d[\d:.]{0,13}(?:[AaPp][Mm])?(?:[+-]\d\d:?\d\d)?)?"
+_STAMPS = [
+    re.compile(stamp.encode())
+    for stamp in (
+        *(rf"{word}[^\d.]{{0,40}}?{_DATE}{_TIME}" for word in ("pdate", "odified", "uil[dt]", "enerated")),
+        "©(?:\\d{4}(?:-|\N{EN DASH}))?\\d{4}",
+    )
+]
+"""Such as "Last updated on May 4, 2026", with no white space. One opening literal each is found fastest."""
+
+_HEX_RUN = re.compile(rb"[0-9a-f]{8,}")
+_CACHE_BUSTER = re.compile(rb"\?(?:(?<=\.\w{3}\?)|(?<=\.\w{4}\?))(?<!\.php\?)(?<!\.aspx\?)(?:v|ver|t|h)=[\w.-]*")
+_WHITE_SPACE = b" \t\r\n"
+
+
+def main_content(tree: LexborHTMLParser, title: str) -> bytes:
+    """The title, text and links. Takes the tree apart."""
+    main = _without_furniture(tree)
+    if main is None:
+        return title.encode()
+    links: list[str] = []
+    for anchor in main.css("a"):
+        values = anchor.attributes
+        if values.get("rel") in ("prev", "next"):
+            anchor.decompose(recursive=False)
+        elif (href := values.get("href")) and href[0] != "#":
+            links.append(href)
+    text = f"{title}\0{main.text()}".encode().translate(None, _WHITE_SPACE)
+    for stamp in _STAMPS:
+        text = stamp.sub(b"", text)
+    return b"%b\0%b" % (text, _without_versions("\0".join(links).encode()))
+
+
+def _without_furniture(tree: LexborHTMLParser) -> LexborNode | None:
+    marked = next(iter(tree.tags("main")), None)
+    main = marked or tree.body
+    if main is None:
+        return None
+    for node in main.css(f"{_FURNITURE}, [role]"):
+        role = node.attrs.get("role")
+        if role == "main" and marked is None:
+            main = marked = node
+        elif node.mem_id != main.mem_id and (role in _FURNITURE_ROLES or node.tag in _FURNITURE_TAGS):
+            node.decompose(recursive=False)
+    if marked is None:
+        for node in main.css(_FURNITURE_BY_NAME):
+            # A layout's wrapper may be named after the sidebar that it makes room for.
+            if node.mem_id != main.mem_id and node.css_first("h1, article") is None:
+                node.decompose(recursive=False)
+    return main
+
+
+def _without_versions(links: bytes) -> bytes:
+    """A hash in an address is that of an asset or a commit. A plain number is more likely another page."""
+    return _HEX_RUN.sub(lambda run: run[0] if run[0].isdigit() else b"", _CACHE_BUSTER.sub(b"", links))
+
+
+def format_1_digest(tree: LexborHTMLParser, title: str) -> str:
+    """What a state of format 1 holds for the page, which shows an edit made across the upgrade."""
+    main = next(iter(tree.tags("main")), None) or tree.body
+    content = title.encode()
+    if main is not None:
+        for node in main.css(_FURNITURE):
+            node.decompose(recursive=False)
+        links = filter(None, (anchor.attributes.get("href") for anchor in main.css("a")))
+        content = "\0".join([title, main.text(), *links]).encode().translate(None, _WHITE_SPACE)
+    return hashlib.sha256(content).hexdigest()[:24]
