@@ -9,6 +9,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--fail-on-skip", action="store_true", help="fail the run if any test or module is skipped")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--fail-on-skip") and reporter and (skipped := reporter.stats.get("skipped")):
+        reporter.line("")
+        for report in skipped:
+            reporter.line(f"Unexpected skip of {report.nodeid}: {report.longrepr[-1]}", red=True)
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
 @pytest.fixture(autouse=True)
 def private_machine(tmp_path_factory, monkeypatch):
     """No test reads or writes the configuration and state of whoever runs it."""
