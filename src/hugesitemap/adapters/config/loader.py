@@ -9,17 +9,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from lib_layered_config import OVERRIDE_LAYER, Config, ConfigError, NotFoundError, default_env_prefix
-from lib_layered_config.adapters.env.default import DefaultEnvLoader
+from lib_layered_config import OVERRIDE_LAYER, Config, ConfigError, default_env_prefix
 from lib_layered_config.adapters.file_loaders import expand_dot_d
-from lib_layered_config.adapters.file_loaders.structured import JSONFileLoader, TOMLFileLoader, YAMLFileLoader
-from lib_layered_config.adapters.path_resolvers.default import DefaultPathResolver
+from lib_layered_config.adapters.path_resolvers import DefaultPathResolver
 from lib_layered_config.application.merge import LayerSnapshot, merge_layers
 
 from ...domain.errors import ConfigurationError
 from ..about import NAME
 from ..logs import LOG_DEFAULTS
 from .env_file import first_with_settings, read_variables
+from .parsing import settings_in_file, settings_in_variables
 
 if TYPE_CHECKING:
     from lib_layered_config.domain.config import SourceInfo
@@ -32,7 +31,6 @@ VENDOR = "bitranox"
 SECTIONS = ("site", "sitemap", "lib_log_rich", "lib_layered_config")
 
 _DEFAULTS = {"lib_log_rich": LOG_DEFAULTS, "lib_layered_config": {"default_permissions": {"enabled": True}}}
-_LOADERS = {".json": JSONFileLoader, ".yaml": YAMLFileLoader, ".yml": YAMLFileLoader}
 
 
 def read_layers(
@@ -55,7 +53,7 @@ def read_layers(
             LayerSnapshot("defaults", _DEFAULTS, None),
             *(snapshot for layer, paths in files.items() for snapshot in _file_layer(layer, paths)),
             _dotenv_layer(dotenv_path, places),
-            LayerSnapshot("env", DefaultEnvLoader().load(default_env_prefix(NAME)), None),
+            LayerSnapshot("env", settings_in_variables(os.environ, default_env_prefix(NAME)), None),
             LayerSnapshot(OVERRIDE_LAYER, overrides or {}, None),
         ]
         merged = merge_layers(layers)
@@ -95,10 +93,13 @@ def _existing(path: StrPath) -> str:
 def _file_layer(layer: str, paths: Iterable[str]) -> Iterator[LayerSnapshot]:
     site_count = 0
     for path in (each for main_file in paths for each in expand_dot_d(main_file)):
+        if path.lower().endswith((".yaml", ".yml")):
+            logging.getLogger(__name__).warning("%r was not read: write it as TOML or JSON", path)
+            continue
         try:
-            settings = dict(_LOADERS.get(Path(path).suffix.lower(), TOMLFileLoader)().load(path))
-        except NotFoundError as error:
-            logging.getLogger(__name__).warning("%r was not read: %s", path, error)
+            settings = settings_in_file(path)
+        except FileNotFoundError as error:  # A link to nothing.
+            logging.getLogger(__name__).warning("%r was not read: %s", path, error.strerror)
             continue
         if isinstance(settings.get("site"), list):
             sites = cast("list[object]", settings["site"])
@@ -116,7 +117,7 @@ def _dotenv_layer(named: StrPath | None, places: DefaultPathResolver) -> LayerSn
     else:
         path = os.path.expanduser(named)
         variables = read_variables(path, named=True)
-    return LayerSnapshot("dotenv", DefaultEnvLoader(environ=variables).load(""), path)
+    return LayerSnapshot("dotenv", settings_in_variables(variables), path)
 
 
 def _with_tables(origins: dict[str, SourceInfo]) -> dict[str, SourceInfo]:
