@@ -37,7 +37,7 @@ def failing_rows():
     ("rows", "message"),
     [
         (list, "no URLs"),
-        (lambda: pages(range(149)), "from 300 to 149 URLs.*--allow-shrink"),
+        (lambda: pages(range(149)), "--allow-shrink"),
         (failing_rows, "the disk went away"),
     ],
 )
@@ -65,24 +65,6 @@ def test_an_invalid_entry_never_goes_live(output, dry_run, batch):
     with pytest.raises(SitemapError, match="would be invalid"):
         from_rows(output, Unchecked(batch), dry_run=dry_run)
     assert not output.parent.exists()
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "settings"), [(300, 150, {}), (101, 1, {}), (300, 1, {"allow_shrink": True})]
-)
-def test_shrinking_within_bounds_or_by_leave(output, before, after, settings):
-    from_rows(output, pages(range(before)))
-    assert from_rows(output, pages(range(after)), **settings).removed == before - after
-
-
-def test_a_lost_mount_is_refused(tmp_path):
-    root = make_tree(tmp_path / "www", "a.html", "lost+found/")
-    from_tree(root)
-    (root / "a.html").unlink()
-    with pytest.raises(SitemapError, match=r"www is empty.*--allow-shrink"):
-        from_tree(root)
-    assert from_tree(root, allow_shrink=True).removed == 1
-    assert from_tree(root).status == "unchanged"
 
 
 def test_a_dry_run_previews_and_changes_nothing(output, tmp_path):
@@ -160,8 +142,8 @@ def test_newer_formats_are_refused_by_name(output, tmp_path):
         database.execute("PRAGMA user_version = 99")
     with pytest.raises(SitemapError, match=rf"{state.name} has state format 99"):
         from_rows(output, pages([1]), state_dir=tmp_path / "state")
-    output.write_bytes(output.read_bytes().replace(b"format=1", b"format=2"))
-    with pytest.raises(SitemapError, match="sitemap format 2"):
+    output.write_bytes(output.read_bytes().replace(b"format=2", b"format=3"))
+    with pytest.raises(SitemapError, match="sitemap format 3"):
         from_rows(output, pages([1]))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -31,20 +31,25 @@ else:
 
 
 @contextmanager
-def output_lock(output: Path, *, dry_run: bool = False) -> Generator[None]:
+def output_lock(output: Path, *, wait: float = 0, dry_run: bool = False) -> Generator[None]:
     """Creates missing folders, and takes them away again if they stay empty. A dry run only looks."""
     with ExitStack() as cleanup:
-        try:
+
+        def is_taken() -> bool:
             check_writable(output)
             path = _lock_path(output)
-            if dry_run:
-                with suppress(FileNotFoundError), path.open("rb") as file:
-                    _lock(file.fileno())
-            else:
-                _make_folders(path.parent, cleanup)
-                cleanup.callback(_release, path, _acquire(path))
-        except BlockingIOError:
-            raise TryAgainError(f"another run is writing {output}. Try again when it has finished.") from None
+            with suppress(BlockingIOError):
+                if dry_run:
+                    with suppress(FileNotFoundError), path.open("rb") as file:
+                        _lock(file.fileno())
+                else:
+                    _make_folders(path.parent, cleanup)
+                    cleanup.callback(_release, path, _acquire(path))
+                return True
+            return False
+
+        try:
+            wait_for_lock(is_taken, str(output), wait, pause=0.05)
         except (OSError, RuntimeError) as error:  # Before Python 3.13, a link loop is a RuntimeError.
             raise PublishError(
                 f"cannot write {output}: {error}. Correct the output path, or run as a user who may write there."
@@ -52,20 +57,12 @@ def output_lock(output: Path, *, dry_run: bool = False) -> Generator[None]:
         yield
 
 
-@contextmanager
-def waiting_lock(shared: Path) -> Generator[None]:
-    """For a file that other runs hold only for a moment. Raises BlockingIOError after some seconds."""
-    path, descriptor = _lock_path(shared), None
-    for _ in range(100):
-        with suppress(BlockingIOError):
-            descriptor = _acquire(path)
-            break
-        time.sleep(0.05)
-    descriptor = _acquire(path) if descriptor is None else descriptor
-    try:
-        yield
-    finally:
-        _release(path, descriptor)
+def wait_for_lock(is_taken: Callable[[], bool], place: str, wait: float, pause: float) -> None:
+    deadline = time.monotonic() + wait
+    while not is_taken():
+        if time.monotonic() >= deadline:
+            raise TryAgainError(f"another run is writing {place}. Try again when it has finished.")
+        time.sleep(pause)
 
 
 def _lock_path(file: Path) -> Path:

@@ -1,41 +1,29 @@
-"""Maintaining the site's `Sitemap:` line in a robots.txt on disk."""
+"""Maintaining the site's `Sitemap:` line in its robots.txt."""
 
 from __future__ import annotations
 
-import sqlite3
-from contextlib import suppress
-from pathlib import Path
-
-from ...application.ports import StateFile
-from ...domain.errors import PublishError
+from ...domain.errors import PublishError, SitemapError
+from ...domain.publishing.naming import Naming
 from ...domain.publishing.robots_line import with_sitemap_line
-from .lock import waiting_lock
-from .staging import write_atomically
+from ...domain.settings import StrPath
+from . import name_of, store_holding
+
+_LOCK_WAIT = 45
+"""Sites that share a robots.txt may run at the same time. This outlasts a killed run's lease."""
 
 
-def keep_sitemap_line(path: Path, url: str, state: StateFile) -> None:
-    """The state remembers the URL, so that its line is still known as ours after the site has moved."""
-    database = state.connect()
-    earlier = None
-    with suppress(sqlite3.Error):
-        earlier = next((row[0] for row in database.execute("SELECT url FROM robots_line")), None)
+def keep_sitemap_line(location: StrPath, url: str, earlier: str | None, cache_control: str | None) -> None:
+    store, name = store_holding(location, cache_control=cache_control), name_of(location)
 
     def outdated_by() -> bytes | None:
-        before = path.read_bytes() if path.exists() else b""
+        before = store.read(name) or b""
         after = with_sitemap_line(before, url, earlier)
         return after if after != before else None
 
     try:
         if outdated_by():
-            with waiting_lock(path):  # Sites that share a robots.txt may run at the same time.
+            with store.lock(Naming.of(name), wait=_LOCK_WAIT):
                 if content := outdated_by():
-                    write_atomically(path, [content])
-    except OSError as error:
-        raise PublishError(
-            f"the sitemap is published, but {path} was not updated: {error}. Correct robots_txt."
-        ) from error
-    if earlier != url:
-        with suppress(sqlite3.Error), database:
-            database.execute("CREATE TABLE IF NOT EXISTS robots_line (url TEXT)")
-            database.execute("DELETE FROM robots_line")
-            database.execute("INSERT INTO robots_line VALUES (?)", (url,))
+                    store.write(name, content)
+    except SitemapError as error:
+        raise PublishError(f"the sitemap is published, but robots_txt was not updated: {error}") from error

@@ -5,13 +5,17 @@ from __future__ import annotations
 import errno
 import os
 import stat
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 STAGING_SUFFIX = ".hugesitemap-staging"
 PUBLIC_MODE = 0o644
 """Whatever the umask, the web server must be able to read a new file."""
+IN_USE_SECONDS = 30.0
+_WINDOWS_IN_USE = (5, 32)
+"""ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION."""
 
 
 def write_atomically(path: str | os.PathLike[str], chunks: Iterable[bytes], mode: int | None = None) -> None:
@@ -24,11 +28,28 @@ def write_atomically(path: str | os.PathLike[str], chunks: Iterable[bytes], mode
     staged = target.with_name(f".{target.name}.{os.urandom(4).hex()}{STAGING_SUFFIX}")
     try:
         write_synced(staged, chunks, like=target, mode=mode)
-        os.replace(staged, target)
+        replace_file(staged, target)
     except BaseException:
         staged.unlink(missing_ok=True)
         raise
     sync_folder(target.parent)
+
+
+def replace_file(staged: Path, target: Path) -> None:
+    while_in_use(lambda: os.replace(staged, target))
+
+
+def while_in_use(change: Callable[[], object]) -> None:
+    """Windows will not replace or delete a file that a web server or virus scanner has open, so wait for them."""
+    deadline = time.monotonic() + IN_USE_SECONDS
+    while True:
+        try:
+            change()
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _WINDOWS_IN_USE or time.monotonic() >= deadline:
+                raise
+        time.sleep(0.02)
 
 
 def write_synced(path: Path, chunks: Iterable[bytes | bytearray], *, like: Path, mode: int | None = None) -> None:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from ..sections import MAIN
+
+SIDE_FILE_MARK = ".hugesitemap-"
+"""In the name of every file of ours that is not for readers."""
 
 _PART = (
     r"-delta-(?P<stamp>\d{8}-\d{6})-(?P<of_delta>[1-9]\d*)"
@@ -38,11 +40,15 @@ class Naming:
     stem: str
     suffix: str
     gzip: bool
+    named_with_gz: bool = False
+    """If so, gzip was never switched, and the plain name may be anyone's."""
 
     @staticmethod
     def of(output_name: str, gzip: bool = False) -> Naming:
-        plain = PurePath(output_name.removesuffix(".gz") or output_name)
-        return Naming(plain.stem, plain.suffix, gzip or output_name.endswith(".gz"))
+        plain, named_with_gz = output_name.removesuffix(".gz") or output_name, output_name.endswith(".gz")
+        stem, _, extension = plain.rpartition(".")
+        stem, suffix = (stem, f".{extension}") if stem and extension else (plain, "")
+        return Naming(stem, suffix, gzip or named_with_gz, named_with_gz)
 
     @property
     def entry_point(self) -> str:
@@ -61,6 +67,13 @@ class Naming:
 
     def is_bridge(self, name: str) -> bool:
         return name.startswith(f"{self.stem}.bridge")
+
+    def side_file(self, purpose: str) -> str:
+        """For something small that must stay with the set, and is no part of it."""
+        return f".{self.stem}{self.suffix}{SIDE_FILE_MARK}{purpose}"
+
+    def fits(self, name: str) -> bool:
+        return name in (self.entry_point, self.twin) or self.part_of(name) is not None
 
     def part_of(self, name: str) -> Part | None:
         found = re.fullmatch(self._pattern(f"(?:{_PART})"), name)
