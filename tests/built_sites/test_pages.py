@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from support.sitemaps import assert_passes_official_schemas, parse
 
-from hugesitemap.adapters.filesystem.pages import reading as pages_reading
+from hugesitemap.adapters.filesystem import page_reading
 from hugesitemap.adapters.workers import pool as workers
 from hugesitemap.application.request import DirectoryRequest
 from hugesitemap.composition import explain_path, generate_sitemap
@@ -101,8 +101,8 @@ def test_hreflang_links_carry_over_as_listed_urls(site):
 def test_only_changed_files_are_read_again(site, monkeypatch):
     site.write({"a.html": " " * len(NOINDEX), "b.html": "", "c.html": NOINDEX})
     site.run(pages=True)
-    read, read_file = [], pages_reading.read_file
-    monkeypatch.setattr(pages_reading, "read_file", lambda loc, *rest: read.append(loc) or read_file(loc, *rest))
+    read, read_file = [], page_reading.read_file
+    monkeypatch.setattr(page_reading, "read_file", lambda loc, *rest: read.append(loc) or read_file(loc, *rest))
     site.write({"a.html": NOINDEX})
     assert list(site.run(pages=True)) == ["b.html"]
     assert (read, site.result.skipped["noindex"]) == ([f"{site.url}a.html"], 2)
@@ -117,6 +117,6 @@ def test_a_changed_setting_is_applied_to_remembered_pages(site):
 def test_worker_processes_give_the_same_sitemap(site, monkeypatch):
     site.write({f"{number}.html": NOINDEX * (number % 3 == 0) for number in range(30)})
     monkeypatch.setattr(workers, "_INLINE_URLS", 0)
-    monkeypatch.setattr(pages_reading, "_TASK_SIZE", 100)
+    monkeypatch.setattr(page_reading, "_TASK_SIZE", 100)
     assert generate_sitemap(replace(site.request(**CLEAN), jobs=2)).url_count == 20
     assert generate_sitemap(replace(site.request(**CLEAN), jobs=1, state_dir=site.state / "2")).status == "unchanged"

@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["hugesitemap", "igittigitt", "wcmatch"]
     import igittigitt  # noqa: F401 - here, so that it is instrumented
 
     from hugesitemap import FilterSpec, SitemapError
-    from hugesitemap.adapters.filesystem.rules import root_filter
+    from hugesitemap.adapters.filter_rules import root_filter
 
 NAMES = ["a", "ab", "a.b", "b a", "[a]", "a\nb", "\\", "é", "\udcff", "a" * 200]
 

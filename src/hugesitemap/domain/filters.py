@@ -14,7 +14,7 @@ from os import PathLike
 from typing import NamedTuple
 
 from .errors import ConfigurationError
-from .patterns import Rule, RuleSet
+from .patterns import PathRule, RuleSet
 
 BUILT_IN_PATTERNS = (
     *(".*", "*~", "*.bak", "*.swp", "*.orig", "*.log"),
@@ -22,7 +22,7 @@ BUILT_IN_PATTERNS = (
 )
 BUILT_IN = "the built-in rules"
 OWN = "our own files"
-"""Values of `Rule.source` that have a reason of their own."""
+"""Values of `PathRule.source` that have a reason of their own."""
 
 _REASONS = {BUILT_IN: "built_in_rule", OWN: "own_file"}
 
@@ -61,7 +61,7 @@ class Match(NamedTuple):
     """Later matches compare greater."""
 
     layer: int
-    rule: Rule
+    rule: PathRule
 
 
 class FolderFilter(NamedTuple):

@@ -22,7 +22,7 @@ class NamePattern(NamedTuple):
     """Literal text that every matching name starts, and ends, with."""
 
 
-class Rule(NamedTuple):
+class PathRule(NamedTuple):
     rank: int
     """Its place among the rules that were read together; the highest match decides."""
     steps: tuple[NamePattern | None, ...]
@@ -37,10 +37,10 @@ class Rule(NamedTuple):
 class RuleSet:
     """Get one from `rule_set`, which shares the compiled expressions."""
 
-    def __init__(self, rules: tuple[Rule, ...]) -> None:
+    def __init__(self, rules: tuple[PathRule, ...]) -> None:
         self._rules = rules
-        self._here: list[tuple[NamePattern, Rule]] = []
-        self._leading_on: list[tuple[Callable[[str], object], Rule]] = []
+        self._here: list[tuple[NamePattern, PathRule]] = []
+        self._leading_on: list[tuple[Callable[[str], object], PathRule]] = []
         for rule in rules:
             first, *rest = rule.steps[rule.steps[0] is None :]
             assert first
@@ -63,7 +63,7 @@ class RuleSet:
             self._below[moved] = rule_set(tuple(sorted(rules, key=lambda rule: (rule.rank, len(rule.steps)))))
         return self._below[moved]
 
-    def last_matches(self, names: list[str], folders: bool) -> list[tuple[str, Rule]]:
+    def last_matches(self, names: list[str], folders: bool) -> list[tuple[str, PathRule]]:
         if not self._here or not names:
             return []
         matcher = self._folder_matcher if folders else self._file_matcher
@@ -79,18 +79,18 @@ class RuleSet:
 
 
 @lru_cache(maxsize=512)
-def rule_set(rules: tuple[Rule, ...]) -> RuleSet:
+def rule_set(rules: tuple[PathRule, ...]) -> RuleSet:
     return RuleSet(rules)
 
 
 class _Matcher:
-    def __init__(self, rules: list[tuple[NamePattern, Rule]]) -> None:
+    def __init__(self, rules: list[tuple[NamePattern, PathRule]]) -> None:
         self._patterns = [pattern for pattern, _ in reversed(rules)]
         self._rules = [rule for _, rule in reversed(rules)]
         # The empty group comes last, so that a failed alternative never has to save and restore it.
         self._decide = re.compile("|".join(f"{each.regex}()" for each in self._patterns) or "(?!)", re.S).fullmatch
 
-    def last_matches(self, names: list[str]) -> list[tuple[str, Rule]]:
+    def last_matches(self, names: list[str]) -> list[tuple[str, PathRule]]:
         if len(names) > _FEW_NAMES and self._candidate_finders:
             # Few names match any rule, and two scans of all the names find those at a tenth of the cost.
             by_prefix, by_suffix = self._candidate_finders

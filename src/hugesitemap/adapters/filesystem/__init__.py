@@ -40,7 +40,7 @@ def walk_directory(
     )
     walk = TreeWalk(directory, filter_spec, default_priority)
     if pages or strip_extensions or lastmod != "mtime":
-        from .pages import refine
+        from .built_site import BuiltSite
 
-        return refine(walk, directory)
+        return BuiltSite(walk, directory)
     return walk

@@ -45,7 +45,7 @@ def explain_path(request: GenerateRequest, path: StrPath) -> list[Explanation]:
             walk = TreeWalk(directory, request.filter_spec, request.default_priority)
             url, reason = _follow(walk, directory, request, names)
             if url and (directory.pages or directory.strip_extensions):
-                from .pages import explain_page
+                from .built_site import explain_page
 
                 url, reason = explain_page(walk, directory, url, request)
             explanations.append(Explanation(walk.root, url, reason))

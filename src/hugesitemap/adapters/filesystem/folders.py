@@ -17,8 +17,8 @@ from ...domain.filters import FilterSpec, FolderFilter
 from ...domain.sitemap.limits import MAX_URL_LENGTH
 from ...domain.tally import EXAMPLES, Tally
 from ...domain.urls import path_spelled_as, spell_path
+from ..filter_rules import with_nested_rules
 from .own_files import Identity, OwnFiles, identity_of
-from .rules import with_nested_rules
 
 NAMES_AT_ONCE = 20_000
 _BY_DESCRIPTOR = os.scandir in os.supports_fd and os.stat in os.supports_dir_fd

@@ -13,9 +13,9 @@ from typing import NamedTuple
 from ...application.request import GenerateRequest, StrPath, absolute
 from ...domain.filters import FilterSpec
 from ...domain.publishing.naming import Naming
+from ..filter_rules import literal_pattern
 from ..stores.lock import LOCK_SUFFIX
 from ..stores.staging import STAGING_SUFFIX
-from .rules import literal_pattern
 
 Identity = tuple[int, int]
 """Device and inode, which know a folder by whatever link it is reached."""

@@ -15,14 +15,14 @@ _FOLDER_COST = 8
 """Opening a folder takes about as long as listing this many files."""
 
 
-class Listing(NamedTuple):
+class FolderKeys(NamedTuple):
     folder: Folder
     keys: list[str]
     """Sorted."""
 
 
 class Remainder(NamedTuple):
-    listing: Listing
+    listing: FolderKeys
     keys_per_task: int
 
 
@@ -47,7 +47,7 @@ class _Frame:
         )
 
 
-def scan(settings: WalkSettings, listing: Listing, budget: int) -> Scanned:
+def scan(settings: WalkSettings, listing: FolderKeys, budget: int) -> Scanned:
     scanned = Scanned()
     locs: list[str] = []
     times: list[int] = []
@@ -86,7 +86,7 @@ def scan(settings: WalkSettings, listing: Listing, budget: int) -> Scanned:
         if keys := frame.keys[frame.position :]:
             # The keys done so far are the best guide to the size of those to come.
             per_task = budget * frame.position // (cost - frame.cost_before + 1) if frame.position else budget
-            scanned.rest.append(Remainder(Listing(frame.folder, keys), max(1, per_task * 9 // 10)))
+            scanned.rest.append(Remainder(FolderKeys(frame.folder, keys), max(1, per_task * 9 // 10)))
     scanned.entries = dated_batch(locs, times, settings.now, scanned.tally)
     return scanned
 
@@ -98,7 +98,7 @@ def dated_batch(locs: list[str], times: list[int], now: int, tally: Tally) -> Pa
     return Batch(locs, lastmods).packed()
 
 
-def newest_entries(settings: WalkSettings, listing: Listing) -> tuple[int, list[tuple[int, str]]]:
+def newest_entries(settings: WalkSettings, listing: FolderKeys) -> tuple[int, list[tuple[int, str]]]:
     """The newest time among the files, and the folders that are newer still, newest first."""
     plausible = plausible_seconds(settings.now)
     with closing(FolderReader(settings, Tally())) as reader:

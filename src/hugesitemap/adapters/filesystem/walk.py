@@ -21,12 +21,12 @@ from ...domain.sitemap.batch import Batch, default_priority_text
 from ...domain.sitemap.dates import moment_of, utc_text
 from ...domain.tally import Tally
 from ...domain.urls import folder_url, path_spelled_as
+from ..filter_rules import root_filter
 from ..workers.disk_sort import DiskSorter
 from ..workers.pool import open_workers
 from .folders import Folder, FolderReader, WalkSettings, mtime_of, unreadable
 from .own_files import OwnFiles, identity_of
-from .rules import root_filter
-from .scan import Listing, Remainder, Scanned, dated_batch, newest_entries, scan
+from .scan import FolderKeys, Remainder, Scanned, dated_batch, newest_entries, scan
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -136,7 +136,7 @@ class _Walker:
 
     def _scans(self, start: Folder) -> Iterator[Scanned]:
         """`agenda` is the rest of the walk, next item last. Only the next few tasks run, which bounds memory."""
-        agenda: list[Future[Scanned] | Iterator[Listing] | Folder] = [start]
+        agenda: list[Future[Scanned] | Iterator[FolderKeys] | Folder] = [start]
         while agenda:
             self._start_next_tasks(agenda)
             item = agenda.pop() if agenda else None
@@ -150,7 +150,7 @@ class _Walker:
                 self._start_next_tasks(agenda)
                 yield scanned
 
-    def _start_next_tasks(self, agenda: list[Future[Scanned] | Iterator[Listing] | Folder]) -> None:
+    def _start_next_tasks(self, agenda: list[Future[Scanned] | Iterator[FolderKeys] | Folder]) -> None:
         at, ahead = len(agenda) - 1, 2 * self.workers.jobs
         while at >= 0 and ahead:
             item = agenda[at]
@@ -167,7 +167,7 @@ class _Walker:
                 del agenda[at]
                 at -= 1
 
-    def _open(self, unopened: Folder) -> tuple[Scanned, Iterator[Listing]]:
+    def _open(self, unopened: Folder) -> tuple[Scanned, Iterator[FolderKeys]]:
         """Open a folder of any size, by sorting its names on disk."""
         own_entry = Scanned()
         is_root = unopened is self.root
@@ -182,8 +182,8 @@ class _Walker:
             for keys in reader.keys(folder, status):
                 sorter.add(keys)
 
-        def listings() -> Iterator[Listing]:
-            return (Listing(folder, keys) for keys in sorter.sorted_chunks())
+        def listings() -> Iterator[FolderKeys]:
+            return (FolderKeys(folder, keys) for keys in sorter.sorted_chunks())
 
         if self.settings.directory_urls:
             holds_output = reader.holds_output(status)
@@ -196,7 +196,7 @@ class _Walker:
                 own_entry.doubtful.append(0)
         return own_entry, listings()
 
-    def _newest_time(self, listings: Iterable[Listing]) -> int:
+    def _newest_time(self, listings: Iterable[FolderKeys]) -> int:
         listings = iter(listings)
         first = next(listings, None)
         if first is None:
@@ -223,6 +223,6 @@ def has_entries(settings: WalkSettings, folder: Folder) -> bool:
         return any(_Walker(settings, None, workers, DiskSorter, Tally()).batches(folder))
 
 
-def _pieces(rest: Remainder) -> Iterator[Listing]:
+def _pieces(rest: Remainder) -> Iterator[FolderKeys]:
     (folder, keys), size = rest
-    return (Listing(folder, keys[start : start + size]) for start in range(0, len(keys), size))
+    return (FolderKeys(folder, keys[start : start + size]) for start in range(0, len(keys), size))

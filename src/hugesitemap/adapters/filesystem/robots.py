@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from ....application.request import GenerateRequest
-from ....domain.errors import SourceError
-from ...stores.served_files import file_serving
-from ...web.robots import MAX_ROBOTS_BYTES, Robots, robots_url
+from ...application.request import GenerateRequest
+from ...domain.errors import SourceError
+from ..stores.served_files import file_serving
+from ..web.robots import MAX_ROBOTS_BYTES, Robots, robots_url
 
 if TYPE_CHECKING:
-    from ..walk import TreeWalk
+    from .walk import TreeWalk
 
 _AGENT = "googlebot"
 """As for noindex: Google reports a listed page that is closed to its robot as an error."""

@@ -9,29 +9,25 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, get_args
 
-from ....application.directory import LastmodMode
-from ....application.ordering import in_order
-from ....application.ports import Source, Workspace
-from ....application.request import DirectoryRequest, GenerateRequest
-from ....domain.built_sites import INDEX_NAMES, UrlStyle, is_html, is_page
-from ....domain.errors import ConfigurationError, SourceError
-from ....domain.sitemap.batch import Batch
-from ....domain.sitemap.dates import plausible_utc_texts
-from ....domain.tally import Tally
+from ...application.directory import LastmodMode
+from ...application.ordering import in_order
+from ...application.ports import Workspace
+from ...application.request import DirectoryRequest, GenerateRequest
+from ...domain.built_sites import INDEX_NAMES, UrlStyle, is_html, is_page
+from ...domain.errors import ConfigurationError, SourceError
+from ...domain.sitemap.batch import Batch
+from ...domain.sitemap.dates import plausible_utc_texts
+from ...domain.tally import Tally
 from .content_dates import ContentDates
 from .git_dates import GitDates
-from .reading import FileReader, read_file
+from .page_reading import FileReader, read_file
 from .robots import TreeRobots
 
 if TYPE_CHECKING:
-    from ..walk import TreeWalk
+    from .walk import TreeWalk
 
 _FILES_AT_ONCE = 4_000
 """A page with many alternates takes kilobytes."""
-
-
-def refine(walk: TreeWalk, directory: DirectoryRequest) -> Source:
-    return _RefinedWalk(walk, directory)
 
 
 def explain_page(
@@ -53,7 +49,7 @@ def explain_page(
     return url, ""
 
 
-class _RefinedWalk:
+class BuiltSite:
     def __init__(self, walk: TreeWalk, directory: DirectoryRequest) -> None:
         if directory.lastmod not in get_args(LastmodMode):
             choices = ", ".join(get_args(LastmodMode))
@@ -64,15 +60,15 @@ class _RefinedWalk:
 
     def batches(self, workspace: Workspace) -> Iterator[Batch]:
         try:
-            refined = self._refined(workspace)
-            yield from in_order(refined, workspace) if self._style.renames else filter(None, refined)
+            entries = self._entries(workspace)
+            yield from in_order(entries, workspace) if self._style.renames else filter(None, entries)
         except sqlite3.Error as error:
             raise SourceError(
                 f"cannot keep track of the files in {self._walk.root}: {error}. The published sitemap was left as "
                 f"it is. Free some space for {workspace.state.path} and in the temporary folder."
             ) from error
 
-    def _refined(self, workspace: Workspace) -> Iterator[Batch]:
+    def _entries(self, workspace: Workspace) -> Iterator[Batch]:
         """Stages see each entry under the URL it was walked by, and so in order. Renaming comes last."""
         walk, directory, style, tally = self._walk, self._directory, self._style, workspace.tally
         with ExitStack() as cleanup:

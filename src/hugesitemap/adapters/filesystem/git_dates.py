@@ -8,11 +8,11 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from ....domain.errors import SourceError
-from ....domain.sitemap.dates import plausible_utc_texts
-from ....domain.tally import Tally
-from ....domain.urls import spell_path
-from ...state.pages import DateLookup
+from ...domain.errors import SourceError
+from ...domain.sitemap.dates import plausible_utc_texts
+from ...domain.tally import Tally
+from ...domain.urls import spell_path
+from ..state.pages import DateLookup
 
 _LOG = (
     *("-c", "diff.relative=false", "log", "-z", "--name-only"),

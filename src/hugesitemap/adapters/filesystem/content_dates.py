@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ....application.ports import Workspace
-from ....application.request import DirectoryRequest
-from ....domain.built_sites import UrlStyle
-from ....domain.sitemap.dates import seconds_of, utc_text
-from ...state.pages import DateLookup, TreeTable
+from ...application.ports import Workspace
+from ...application.request import DirectoryRequest
+from ...domain.built_sites import UrlStyle
+from ...domain.sitemap.dates import seconds_of, utc_text
+from ..state.pages import DateLookup, TreeTable
 
 
 class _Dated(NamedTuple):

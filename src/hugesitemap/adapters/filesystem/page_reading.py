@@ -8,14 +8,14 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-from ....application.ports import Workspace
-from ....application.request import DirectoryRequest
-from ....application.tasks import results_in_order
-from ....domain.built_sites import UrlStyle, is_html
-from ....domain.errors import SourceError
-from ....domain.sitemap.extensions import pack_flat
-from ....domain.web.page import MAX_PAGE_BYTES, why_unlisted
-from ...state.pages import TreeTable
+from ...application.ports import Workspace
+from ...application.request import DirectoryRequest
+from ...application.tasks import results_in_order
+from ...domain.built_sites import UrlStyle, is_html
+from ...domain.errors import SourceError
+from ...domain.sitemap.extensions import pack_flat
+from ...domain.web.page import MAX_PAGE_BYTES, why_unlisted
+from ..state.pages import TreeTable
 
 _TASK_SIZE = 8_000
 """In the workers' unit, the cost of one walked URL."""
@@ -105,8 +105,8 @@ def read_file(loc: str, path: str, style: UrlStyle) -> Facts:
 
 
 def _page_facts(body: bytes, loc: str, style: UrlStyle) -> Facts:
-    from ....domain.sitemap.extension_rules import valid_alternates
-    from ...web.html_page import parse_page
+    from ...domain.sitemap.extension_rules import valid_alternates
+    from ..web.html_page import parse_page
 
     page = parse_page(body, style.listed_url(loc), links=False)
     if not style.pages:

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from ...application.request import StrPath, absolute
-from ...domain.errors import ConfigurationError
-from ...domain.filters import BUILT_IN, BUILT_IN_PATTERNS, OWN, FilterSpec, FolderFilter, Layer
-from ...domain.patterns import NamePattern, Rule, RuleSet, rule_set
+from ..application.request import StrPath, absolute
+from ..domain.errors import ConfigurationError
+from ..domain.filters import BUILT_IN, BUILT_IN_PATTERNS, OWN, FilterSpec, FolderFilter, Layer
+from ..domain.patterns import NamePattern, PathRule, RuleSet, rule_set
 
 _MOST_RULE_BYTES = 1 << 20
 _LONGEST_PATTERN = 4_096
@@ -87,7 +87,7 @@ def _parsed_text(text: str) -> RuleSet:
 def _parsed(lines: Iterable[_Line]) -> RuleSet:
     import igittigitt
 
-    rules: list[Rule] = []
+    rules: list[PathRule] = []
     for text, source, line in lines:
         if len(text) > _LONGEST_PATTERN:
             raise ConfigurationError(f"the pattern {text[:40]!r}... is over {_LONGEST_PATTERN} characters. Split it.")
@@ -97,7 +97,7 @@ def _parsed(lines: Iterable[_Line]) -> RuleSet:
             # igittigitt drops the slash that ends a/**/, with which git matches only folders.
             folders_only = not parsed.match_file or text.rstrip().endswith("/")
             if steps := _steps(parsed.pattern_glob.partition(_BASE + "/")[2]):
-                rules.append(Rule(len(rules), steps, parsed.is_negation_rule, folders_only, text, source, line))
+                rules.append(PathRule(len(rules), steps, parsed.is_negation_rule, folders_only, text, source, line))
     return rule_set(tuple(rules))
 
 
