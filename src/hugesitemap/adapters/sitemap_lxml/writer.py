@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from lxml import etree
 
@@ -16,6 +16,7 @@ from ...domain.errors import PublishError
 from ...domain.publishing.published import SitemapFile
 from ...domain.sitemap.batch import EXTENSIONS, LASTMODS, Batch, PackedBatch, is_constant
 from ...domain.sitemap.dates import newest
+from ...domain.sitemap.digests import DIGEST_PREFIX
 from ...domain.sitemap.extensions import NAMESPACES, Node, shape_and_values, unpack, uses_prefix
 from ...domain.sitemap.limits import MAX_BYTES, MAX_ENTRIES, SITEMAP_NAMESPACE
 from ...domain.sitemap.mark import BLANK_CHECKSUM, Mark
@@ -23,7 +24,8 @@ from ...domain.urls import spell_all
 from .libdeflate import crc32, gzip_compress
 
 _XSI = "http://www.w3.org/2001/XMLSchema-instance"
-_FIELDS = ("loc", "lastmod", "changefreq", "priority")
+_COMMENT = "<!---->"
+_FIELDS = ("loc", _COMMENT, "lastmod", "changefreq", "priority")
 _MOST_TEMPLATES = 64
 
 _Slot = Callable[[str], None]
@@ -68,7 +70,7 @@ def encode(mark: Mark, batches: Iterable[Batch], prefixes: Sequence[str]) -> byt
         with xml.element(f"{{{SITEMAP_NAMESPACE}}}{root}", location, nsmap=namespaces):
             xml.write("\n")
             for batch in batches:
-                _write_entries(xml.write, entry, Batch(batch.locs, batch.lastmods) if mark.children else batch)
+                _write_entries(xml.write, entry, batch)
     stream.write(b"\n")
     checksum = b"%08x" % crc32(stream.getvalue(), 0)
     stream.seek(stream.getvalue().index(b"crc32=" + BLANK_CHECKSUM) + len(b"crc32="))
@@ -78,8 +80,10 @@ def encode(mark: Mark, batches: Iterable[Batch], prefixes: Sequence[str]) -> byt
 
 def _write_entries(write: Callable[[Any], None], tag: str, batch: Batch) -> None:
     # Refilling one element is three times as fast as nesting xmlfile's contexts.
-    if all(map(is_constant, batch.columns[2:])) and not batch.extensions[0]:
-        entry, _ = _template(tag, [column[0] for column in batch.columns[:4]], "")
+    comments = [digest and DIGEST_PREFIX + digest for digest in batch.digests] if any(batch.digests) else batch.digests
+    fields = (batch.locs, comments, batch.lastmods, batch.changefreqs, batch.priorities)
+    if all(map(is_constant, batch.columns[2:])) and not batch.extensions[0] and not any(comments):
+        entry, _ = _template(tag, [column[0] for column in fields], "")
         loc = entry[0]
         if all(batch.lastmods):
             lastmod = entry[1]
@@ -91,9 +95,9 @@ def _write_entries(write: Callable[[Any], None], tag: str, batch: Batch) -> None
                 write(entry)
             return
     templates: dict[tuple[object, ...], tuple[Any, list[_Slot], list[str]]] = {}
-    for *texts, extensions in zip(*batch.columns, strict=True):
+    for *texts, extensions in zip(*fields, batch.extensions, strict=True):
         shape, values = shape_and_values(extensions) if extensions else ("", ())
-        key = (not texts[1], not texts[2], not texts[3], shape)
+        key = (not texts[1], not texts[2], not texts[3], not texts[4], shape)
         if key not in templates:
             templates = {} if len(templates) > _MOST_TEMPLATES else templates
             templates[key] = (*_template(tag, texts, extensions), [*filter(None, texts), *values])
@@ -116,7 +120,11 @@ def _template(tag: str, texts: Sequence[str], extensions: str) -> tuple[Any, lis
 
     def add(parent: Any, nodes: Sequence[Node]) -> None:
         for name, attributes, content in nodes:
-            element = cast(Any, etree.SubElement(parent, name, attributes))
+            element: Any
+            if name == _COMMENT:
+                parent.append(element := etree.Comment())
+            else:
+                element = etree.SubElement(parent, name, attributes)
             slots.extend(partial(element.set, attribute) for attribute in attributes)
             if not isinstance(content, str):
                 add(element, content)
