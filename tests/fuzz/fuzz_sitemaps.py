@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["hugesitemap"]):
     from support.validation import SITE, index, link, news, tags, url, urlset
 
     from hugesitemap.adapters.sitemap_lxml import reader
-    from hugesitemap.adapters.sitemap_lxml.reader import unpacking
+    from hugesitemap.adapters.sitemap_lxml.reader import sitemap_bytes
     from hugesitemap.adapters.sitemap_lxml.reader.any_format import open_sitemap
     from hugesitemap.adapters.validation.listing_formats import FORMATS
     from hugesitemap.domain.errors import UnreadableSitemapError
@@ -74,7 +74,7 @@ def flattened(batches):
 
 
 def test_one_input(data):
-    unpacking._CHUNK_BYTES = (150, 400, 1 << 18)[len(data) % 3]
+    sitemap_bytes._CHUNK_BYTES = (150, 400, 1 << 18)[len(data) % 3]
     kind, batches = read(data, SHORTCUT)
     slow_kind, slow_batches = read(data, lambda *_: None)
     assert (kind, flattened(batches)[0]) == (slow_kind, flattened(slow_batches)[0])

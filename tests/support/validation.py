@@ -29,6 +29,11 @@ def index(*names, site=SITE):
     return f"{DECLARATION}<sitemapindex {XMLNS}>\n{body}</sitemapindex>\n"
 
 
+def rss(*items):
+    channel = f"<title>T</title><link>{SITE}/</link>\n{''.join(items)}"
+    return f'{DECLARATION}<rss version="2.0"><channel>{channel}</channel></rss>'
+
+
 def tags(prefix, **values):
     return "".join(f"<{prefix}:{name}>{value}</{prefix}:{name}>" for name, value in values.items())
 

@@ -5,7 +5,8 @@ from hugesitemap.composition.validate import validate_sitemap
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    monkeypatch.setattr("hugesitemap.domain.web.retry.BACK_OFF_SECONDS", (0, 0))
     with serving() as running:
         yield running
 

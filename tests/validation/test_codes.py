@@ -67,10 +67,11 @@ def chain(depth):
 
 
 FILES = {
-    "not-a-sitemap": ('<rss version="2.0"><channel><title>x</title></channel></rss>', f"{SITE}/a\n"),
+    "not-a-sitemap": ("<products><product/></products>", f"{SITE}/a\n"),
     "html-page": ("<!DOCTYPE html>\n<html><body><p>Not found<br></body></html>", GOOD),
     "empty-file": (urlset(), GOOD),
     "xml-malformed": loc("/?a=1&b=2", "/?a=1&amp;b=2"),
+    "xml-leading-space": ("\n" + GOOD, "\ufeff" + GOOD),
     "xml-entities": tuple(GOOD.replace("<urlset", f"<!DOCTYPE urlset{x}><urlset") for x in (' [<!ENTITY a "b">]', "")),
     "gzip-damaged": (gzip.compress(GOOD.encode())[:-9], gzip.compress(GOOD.encode())),
     "oversized": (lambda: one(f"<!--{'x' * 6_000_000}-->"), lambda: one(f"<!--{'x' * 3_000_000}-->")),
@@ -95,6 +96,7 @@ FILES = {
     "lastmod-partial": field("lastmod", "2024-03-04T05:06+01:00", "2024-03-04T05:06:00.5+01:00"),
     "lastmod-no-zone": field("lastmod", "2024-03-04T05:06:07", "2024-03-04T05:06:07Z"),
     "lastmod-future": field("lastmod", days_from_now(2), days_from_now(0.5)),
+    "lastmod-ancient": field("lastmod", "1970-01-01T00:00:00Z", "1994-01-01"),
     "lastmod-identical": (many(10, DATED), lambda: many(10, DATED)().replace("03-04", "03-05", 1)),
     "changefreq-invalid": field("changefreq", "Daily", "daily"),
     "priority-invalid": field("priority", "1.01", "1.00"),
@@ -115,13 +117,16 @@ FILES = {
     "extension-retired": (image(loc=f"{SITE}/i.png", caption="c"), image(loc=f"{SITE}/i.png")),
 }
 PAGE = "<title>A page</title>"
+SHELL = '<title>App</title><body><div id="root"></div><script type="module" src="/app.js"></script>'
 ANSWERS = {
     "unreadable": ("/sitemap.xml", (403, {}, ""), None),
     "robots-no-sitemap": ("/robots.txt", "User-agent: *\nDisallow:", None),
+    "sitemap-blocked": ("/robots.txt", *(f"Sitemap: /sitemap.xml\nUser-agent: *\nDisallow: /*.{x}" for x in "xy")),
     "sample-status": ("/a", (410, {}, ""), PAGE),
     "sample-redirect": ("/a", (301, {"Location": "/b"}, ""), (200, {"Location": "/b"}, PAGE)),
     "sample-noindex": ("/a", '<meta name="robots" content="noindex">', '<meta name="robots" content="nofollow">'),
     "sample-blocked": ("/robots.txt", *(f"Sitemap: /sitemap.xml\nUser-agent: *\nDisallow: /{x}" for x in "ab")),
+    "sample-shell": ("/a", SHELL, SHELL.replace("</div>", "<h1>Shop</h1><p>Real words.</p><a href=/b>More</a></div>")),
     "sample-canonical": ("/a", '<link rel="canonical" href="/b">', '<link rel="canonical" href="/a">'),
 }
 

@@ -1,6 +1,7 @@
 """Rules that span values, files and servers."""
 
 import gzip
+import re
 import socket
 from collections import Counter
 from datetime import date
@@ -8,7 +9,7 @@ from datetime import date
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.validation import SITE, XMLNS, codes, index, link, news, url, urlset, write_set
+from support.validation import SITE, XMLNS, codes, index, link, news, rss, tags, url, urlset, write_set
 
 from hugesitemap.composition.validate import validate_sitemap
 from hugesitemap.domain.errors import SitemapError
@@ -64,7 +65,7 @@ def test_the_screen_for_dates_agrees_with_the_calendar():
         except ValueError:
             return False
 
-    texts = [f"{year}-{month:02}-{day:02}" for year in (1900, 2023, 2024) for month in range(14) for day in range(33)]
+    texts = [f"{year}-{month:02}-{day:02}" for year in (2000, 2023, 2024) for month in range(14) for day in range(33)]
     assert [texts[at] for at, _, _ in lastmod_faults(texts, 2**31)] == [text for text in texts if not exists(text)]
 
 
@@ -82,7 +83,7 @@ def test_a_duplicate_names_both_places_whatever_its_spelling(check, tmp_path):
         "2.txt": f"\n{SITE}/%c3%a9",
     }
     (example,) = finding(check(files), "loc-duplicate").examples
-    assert example == (str(tmp_path / "2.txt"), 2, f"{SITE}/%C3%A9 is also at {tmp_path / '1.xml'}:4")
+    assert example[:3] == (str(tmp_path / "2.txt"), 2, f"{SITE}/%C3%A9 is also at {tmp_path / '1.xml'}:4")
 
 
 @given(st.lists(st.lists(st.integers(0, 25), min_size=1, max_size=6), min_size=1, max_size=4), st.booleans())
@@ -92,7 +93,7 @@ def test_duplicates_are_counted_exactly_in_any_arrangement(tmp_path_factory, sha
         for number, pages in enumerate(shards)
     }
     validation = validate_sitemap(write_set(tmp_path_factory.mktemp("set"), {"i.xml": index(*files), **files}), jobs=1)
-    assert validation.errors == sum(count - 1 for count in Counter(page for each in shards for page in each).values())
+    assert validation.warnings == sum(count - 1 for count in Counter(page for each in shards for page in each).values())
 
 
 def test_deltas_and_news_may_repeat_a_page_but_not_themselves(check):
@@ -117,7 +118,33 @@ def test_return_links_are_sought_across_files(check, tmp_path):
     }
     assert check(files).findings == []
     (example,) = finding(check(files | {"de.xml": urlset(url("/de"))}), "hreflang-no-return").examples
-    assert example == (str(tmp_path / "en.xml"), 3, f"{SITE}/de does not link back to {SITE}/en")
+    assert example[:3] == (str(tmp_path / "en.xml"), 3, f"{SITE}/de does not link back to {SITE}/en")
+
+
+def test_no_claim_is_made_about_a_page_that_was_not_read(check):
+    assert check(urlset(url("/en", link("en", "/en") + link("de", "/de")))).findings == []
+
+
+def test_a_separate_image_sitemap_and_a_feed_may_repeat_the_pages(server):
+    page, image = f"{server.url}/post", tags("image", image=tags("image", loc=f"{SITE}/i.png"))
+    server.pages |= {
+        "/robots.txt": "Sitemap: /pages.xml\nSitemap: /images.xml\nSitemap: /blog/feed/",
+        "/pages.xml": urlset(url(page)),
+        "/images.xml": urlset(url(page, image)),
+        "/blog/feed/": rss(f"<item><link>{page}</link><pubDate>Mon, 04 Mar 2024 05:06:07 GMT</pubDate></item>"),
+    }
+    validation = validate_sitemap(server.url)
+    assert (validation.findings, [file.kind for file in validation.files]) == ([], ["urls", "urls", "feed"])
+    assert validate_sitemap(f"{server.url}/blog/feed/").findings == []
+
+
+def test_a_news_time_needs_no_seconds(check):
+    assert check(urlset(url("/a", re.sub(r":\d\d\+", "+", news())))).findings == []
+
+
+@pytest.mark.parametrize("lastmod", ["1970-01-01", "1931-05-06", "0001-01-01T00:00:00+14:00"])
+def test_a_date_that_generate_would_drop_is_a_finding(lastmod, check):
+    assert codes(check(urlset(url("/a", f"<lastmod>{lastmod}</lastmod>")))) == {"lastmod-ancient"}
 
 
 def test_children_may_lie_in_folders_below_the_index(check):
@@ -148,7 +175,7 @@ def test_workers_find_what_one_process_finds(check, monkeypatch):
     files = {"i.xml": index(*files, "gone.xml"), **files}
     alone, together = check(files), check(files, jobs=2)
     assert (together.findings, together.files) == (alone.findings, alone.files)
-    assert alone.errors == 8
+    assert (alone.errors, alone.warnings) == (5, 3)
 
 
 def test_a_local_set_uses_no_network(check, server, monkeypatch):
@@ -194,7 +221,7 @@ def test_a_silent_host_is_not_asked_for_every_child(server):
     names = [f"{number}.xml" for number in range(40)]
     server.pages |= {"/i.xml": index(*names, site=server.url), **{f"/{name}": None for name in names}}
     assert finding(validate_sitemap(f"{server.url}/i.xml"), "child-missing").count == 40
-    assert len(set(server.asked)) == 6
+    assert len(set(server.asked) - {"/robots.txt", "/i.xml"}) == 5
 
 
 def test_a_password_in_the_address_is_refused_and_not_shown(server):

@@ -2,77 +2,104 @@
 
 from __future__ import annotations
 
-import tempfile
+import logging
+import os
 import time
-from collections.abc import Generator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Literal
 
-from ..adapters.validation.disk import DiskStore
-from ..adapters.validation.files import SpoolingChecker, open_file
+from ..adapters.stores.staging import write_atomically
+from ..adapters.validation.entries import listed_entries
+from ..adapters.validation.files import SpoolingChecker
+from ..adapters.validation.findings_file import FindingsFile
+from ..adapters.validation.session import ReadingSession, no_room
 from ..adapters.workers.disk_sort import DiskSorter
 from ..adapters.workers.pool import open_workers
-from ..application.validate.listing import Listing
-from ..application.validate.ports import SitemapStore
-from ..application.validate.run import validate
+from ..application.validate.ports import Progress, no_progress
+from ..application.validate.run import SetCheck
 from ..domain.errors import SitemapError
+from ..domain.model import SitemapEntry
+from ..domain.settings import StrPath
+from ..domain.validation.findings import Findings
 from ..domain.validation.outcome import Validation
-from ..domain.validation.raw import RawBatch
-
-if TYPE_CHECKING:
-    from ..adapters.validation.web import Fetcher
+from ..domain.validation.values import sitemap_entries
 
 
-def validate_sitemap(target: str, *, sample: int = 0, jobs: int | None = None, statistics: bool = False) -> Validation:
-    """`target` is a path, a sitemap's URL or a site's root URL. What is wrong with it is returned, not raised."""
-    with ExitStack() as cleanup:
-        folder = cleanup.enter_context(_scratch_folder())
-        store = _store(target, folder, cleanup)
-        workers = cleanup.enter_context(open_workers(jobs))
+def validate_sitemap(
+    target: StrPath,
+    *,
+    sample: int | Literal["all"] = 0,
+    jobs: int | None = None,
+    statistics: bool = False,
+    headers: Mapping[str, str] | None = None,
+    user_agent: str | None = None,
+    findings: StrPath | None = None,
+    progress: Progress = no_progress,
+) -> Validation:
+    """`target` is a path, or the URL of a sitemap or a site's root. What is wrong with it is returned, not raised.
 
-        def inspect(urls: list[str]) -> list[tuple[str, str] | None]:
-            if not urls:
-                return []
-            from ..adapters.validation.pages import inspect_pages
-
-            return inspect_pages(_fetcher(cleanup), urls)
-
-        return validate(
-            target,
-            store=store,
-            checker=SpoolingChecker(store, workers, folder, int(time.time()), statistics=statistics),
-            new_sorter=lambda: closing(DiskSorter()),
-            inspect=inspect,
-            sample=sample,
-        )
-
-
-def read_entries(target: str) -> Generator[RawBatch]:
-    with ExitStack() as cleanup:
-        store = _store(target, cleanup.enter_context(_scratch_folder()), cleanup)
-        yield from Listing(store, open_file).batches()
+    `findings` is a CSV file to write them all to.
+    """
+    target = os.fspath(target)
+    with (
+        ReadingSession(target, headers, user_agent) as session,
+        set_check(session, target, findings, progress, jobs=jobs, statistics=statistics) as check,
+    ):
+        check.check_files()
+        if sample:
+            check.check_pages(check.entries(None if sample == "all" else sample))
+        return check.outcome(target)
 
 
-def _store(target: str, folder: Path, cleanup: ExitStack) -> SitemapStore:
-    if "://" not in target:
-        return DiskStore(target)
-    from ..adapters.validation.web import WebStore
+def read_sitemap(path_or_url: StrPath, *, headers: Mapping[str, str] | None = None) -> Iterator[SitemapEntry]:
+    """The entries of a sitemap, an index's children or a feed. Raises `UnreadableSitemapError` rather than end early.
 
-    return WebStore(target, _fetcher(cleanup), folder)
-
-
-def _fetcher(cleanup: ExitStack) -> Fetcher:
-    from ..adapters.validation.web import TIMEOUT, Fetcher
-    from ..adapters.web.client import BlockingClient
-
-    return Fetcher(cleanup.enter_context(BlockingClient(timeout=TIMEOUT)))
+    What was mended or passed over is logged as a warning.
+    """
+    warn = partial(logging.getLogger("hugesitemap").warning, "%s")
+    with closing(listed_entries(os.fspath(path_or_url), warn, headers=headers)) as batches:
+        for batch in batches:
+            yield from sitemap_entries(batch)
 
 
 @contextmanager
-def _scratch_folder() -> Generator[Path]:
+def set_check(
+    session: ReadingSession,
+    target: str,
+    findings_path: StrPath | None,
+    progress: Progress,
+    *,
+    jobs: int | None = None,
+    statistics: bool = False,
+) -> Generator[SetCheck]:
+    """The file of findings appears, whole, when the block ends well."""
+    files = session.files_at(target)
     try:
-        with tempfile.TemporaryDirectory(prefix="hugesitemap-") as folder:
-            yield Path(folder)
+        rows = FindingsFile(session.folder / "findings.csv", header=True) if findings_path else None
+        if rows:
+            session.callback(rows.close)
+        with open_workers(jobs) as workers:
+            checker = SpoolingChecker(files, workers, session.folder, int(time.time()), rows, statistics=statistics)
+            findings = Findings(rows.write if rows else None)
+            check = SetCheck(files, checker, DiskSorter, session.inspect_pages, findings, progress)
+            yield check
+        if rows and findings_path:
+            rows.close()
+            _hand_over(rows.path, Path(findings_path), check)
     except OSError as error:
-        raise SitemapError(f"cannot work in the temporary folder: {error}. Free some space, or set TMPDIR.") from error
+        raise no_room(error) from error
+
+
+def _hand_over(rows: Path, destination: Path, check: SetCheck) -> None:
+    if os.path.realpath(destination) in (os.path.realpath(file.place.name) for file in check.checked):
+        raise SitemapError(f"the findings would replace the sitemap {destination}. Give another path.")
+    try:
+        with rows.open("rb") as file:
+            write_atomically(destination, iter(partial(file.read, 1 << 20), b""))
+    except OSError as error:
+        raise SitemapError(
+            f"cannot write the findings to {destination}: {error.strerror}. Give another path."
+        ) from error

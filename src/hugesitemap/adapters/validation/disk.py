@@ -13,7 +13,7 @@ from ...domain.validation.raw import RefusedFileError
 _DEEPEST_FOLDER = 8
 
 
-class DiskStore:
+class DiskFiles:
     def __init__(self, target: str) -> None:
         self._target = Path(os.path.expanduser(target))
 
@@ -29,6 +29,9 @@ class DiskStore:
         names = [_file_name(segment) for segment in (*folders[-_DEEPEST_FOLDER:], last + mark + query)]
         folder = Path(index.name).parent
         return _first_file([folder.joinpath(*names[start:]) for start in range(len(names))], -1)
+
+    def rule_against(self, place: Place) -> str:
+        return ""
 
     def fetch(self, place: Place) -> tuple[str, Place]:
         # Only the user may name a pipe: opening one blocks.
@@ -51,3 +54,6 @@ def _file_name(segment: str) -> str:
 
 def _first_file(paths: list[Path], otherwise: int) -> str:
     return str(next(filter(os.path.isfile, paths), paths[otherwise]))
+
+
+DiskStore = DiskFiles

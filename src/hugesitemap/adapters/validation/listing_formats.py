@@ -25,7 +25,7 @@ def as_txt(batches: Iterable[RawBatch]) -> Iterator[str]:
 def as_csv(batches: Iterable[RawBatch]) -> Iterator[str]:
     header = [COLUMNS]
     for batch in batches:
-        columns = [_cells(column) for column in (batch.locs, batch.lastmods, batch.changefreqs, batch.priorities)]
+        columns = [cells(column) for column in (batch.locs, batch.lastmods, batch.changefreqs, batch.priorities)]
         if any(batch.extensions):
             values = list(map(row_values, batch.extensions))
             columns += [[_json(row[name]) if name in row else "" for row in values] for name in EXTENSION_COLUMNS]
@@ -68,7 +68,7 @@ def _printable(column: list[str]) -> list[str]:
     return ["".join(each if each.isprintable() else quote(each) for each in text) for text in column]
 
 
-def _cells(column: list[str]) -> list[str]:
+def cells(column: list[str]) -> list[str]:
     return ["'" + text if text.startswith(_FORMULA_STARTS) else text for text in _printable(column)]
 
 

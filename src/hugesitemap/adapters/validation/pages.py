@@ -2,63 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from multiprocessing.pool import ThreadPool
-from typing import TypeVar
 
-from ...domain.web.page import MAX_PAGE_BYTES, Page, why_unlisted
-from ...domain.web.response import FetchError
+from ...domain.validation.codes import CODE_OF_OUTCOME
+from ...domain.web.page import Page, why_unlisted
+from ...domain.web.response import FetchError, StatusError
+from ...domain.web.robots import Robots
+from ..web.blocking import Web
 from ..web.html_page import parse_page
-from ..web.robots import Robots, robots_url
 from ..workers.waiting import result_of
-from .web import Fetcher
-
-T = TypeVar("T")
+from .web import GooglebotRules, explained
 
 _CONNECTIONS = 4
-_CODES = {"noindex": "sample-noindex", "meta_refresh": "sample-redirect", "other_canonical": "sample-canonical"}
+
+Fault = tuple[str, str] | None
 
 
-def inspect_pages(fetcher: Fetcher, urls: list[str]) -> list[tuple[str, str] | None]:
-    def rules_of(url: str) -> Robots | FetchError:
-        try:
-            return fetcher.robots(url)
-        except FetchError as error:
-            return error
-
-    def inspect(url: str) -> tuple[str, str] | None:
-        return _fault(fetcher, url.partition("#")[0], rules[robots_url(url)])
-
-    sites = list(dict.fromkeys(map(robots_url, urls)))
+def inspect_pages(web: Web, rules: GooglebotRules, urls: list[str]) -> list[Fault]:
+    faults: Future[list[Fault]] = Future()
+    pages = [(url.partition("#")[0], rules.of(url)) for url in urls]
     # Unlike an executor's, these threads do not hold up an interrupted process while a server stalls.
     with ThreadPool(_CONNECTIONS) as threads:
-        rules = dict(zip(sites, _mapped(threads, rules_of, sites), strict=True))
-        return _mapped(threads, inspect, urls)
+        threads.starmap_async(partial(_fault, web), pages, 1, faults.set_result, faults.set_exception)
+        return result_of(faults) if pages else []
 
 
-def _mapped(threads: ThreadPool, function: Callable[[str], T], urls: list[str]) -> list[T]:
-    if not urls:
-        return []  # The pool would call neither callback.
-    results: Future[list[T]] = Future()
-    threads.map_async(function, urls, 1, results.set_result, results.set_exception)
-    return result_of(results)
-
-
-def _fault(fetcher: Fetcher, url: str, robots: Robots | FetchError) -> tuple[str, str] | None:
-    if isinstance(robots, Robots) and not robots.allows(url):
-        return "sample-blocked", f"robots.txt, {robots.rule_against(url)}"
+def _fault(web: Web, url: str, robots: Robots | FetchError) -> Fault:
+    if isinstance(robots, Robots) and (rule := robots.rule_against(url)):
+        return "sample-blocked", f"robots.txt, {rule}"
     try:
-        response = fetcher.get(url, MAX_PAGE_BYTES)
+        response = web.get(url, redirects=0)
     except FetchError as error:
         return "sample-status", str(error)
     if response.is_redirect:
         return "sample-redirect", f"it answers {response.status}, to {response.location or 'no web address'}"
-    if response.status != 200:
-        return "sample-status", f"it answers {response.status}"
+    if not response.is_ok:
+        return "sample-status", explained(StatusError(response))
     if isinstance(robots, FetchError):
         return "sample-blocked", f"robots.txt cannot be read ({robots}), which forbids everything"
     page = parse_page(response.body, url, charset=response.charset) if response.is_html else Page(url)
     page.add_headers(response.headers)
-    reason = why_unlisted(page)
-    return reason and (_CODES[reason[0]], reason[1])
+    if reason := why_unlisted(page):
+        return CODE_OF_OUTCOME[reason[0]], reason[1]
+    return ("sample-shell", "it has no content before its scripts run") if page.is_shell else None

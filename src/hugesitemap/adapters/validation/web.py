@@ -4,98 +4,91 @@ from __future__ import annotations
 
 import os
 import tempfile
-import time
-from collections import Counter
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
-from typing import IO
+from typing import TYPE_CHECKING
 
 from ...domain.errors import SitemapError
 from ...domain.secrets import mask
 from ...domain.sitemap.limits import MAX_BYTES
-from ...domain.urls import host_of, origin_of, spell
+from ...domain.urls import origin_of, spell
 from ...domain.validation.findings import Findings
 from ...domain.validation.places import Place
 from ...domain.validation.raw import RefusedFileError
-from ...domain.web.response import FetchError, Response
-from ..web.client import BlockingClient
-from ..web.robots import MAX_ROBOTS_BYTES, MAX_ROBOTS_REDIRECTS, Robots, robots_url
+from ...domain.validation.traversal import address_of
+from ...domain.web.response import FetchError, StatusError, TooLargeError
+from ...domain.web.robots import Robots, robots_url
 
-TIMEOUT = 60
+if TYPE_CHECKING:
+    from ..web.blocking import Web
+
 _MOST_BYTES = 2 * MAX_BYTES
-_MOST_REDIRECTS = 10
-_MOST_SILENCES = 5
-_LONGEST_WAIT = 30
+_REMEMBERED_SITES = 64
 
 
-class Fetcher:
-    """Waits once when a server asks it to, and gives up on a host that keeps not answering."""
+class GooglebotRules:
+    """What Google may fetch, since a sitemap is addressed to search engines."""
 
-    def __init__(self, client: BlockingClient) -> None:
-        self._client = client
-        self._silences: Counter[str] = Counter()
+    def __init__(self, web: Web) -> None:
+        self._web = web
+        self._of_site = lru_cache(_REMEMBERED_SITES)(self._load)
 
-    def get(self, url: str, max_bytes: int, redirects: int = 0, file: IO[bytes] | None = None) -> Response:
-        host = host_of(url)
-        if self._silences[host] >= _MOST_SILENCES:
-            raise FetchError(f"not tried, since {host} failed to answer {_MOST_SILENCES} times in a row")
+    def of(self, url: str) -> Robots | FetchError:
+        return self._of_site(origin_of(url))
+
+    def _load(self, site: str) -> Robots | FetchError:
         try:
-            response = self._client.request("GET", url, max_bytes=max_bytes, redirects=redirects, file=file)
-            wait = response.retry_after(time.time()) if response.status in (429, 503) else None
-            if wait is not None and wait <= _LONGEST_WAIT:
-                time.sleep(wait)
-                response = self._client.request("GET", url, max_bytes=max_bytes, redirects=redirects, file=file)
-        except FetchError:
-            self._silences[host] += 1
-            raise
-        self._silences[host] = 0
-        return response
-
-    def robots(self, url: str) -> Robots:
-        """What Google may fetch, since a sitemap is addressed to search engines."""
-        return Robots.from_response(self.get(robots_url(url), MAX_ROBOTS_BYTES, MAX_ROBOTS_REDIRECTS), "googlebot")
+            return self._web.robots(site, "googlebot")
+        except FetchError as error:
+            return error
 
 
-class WebStore:
-    def __init__(self, target: str, fetcher: Fetcher, folder: Path) -> None:
+def explained(error: FetchError) -> str:
+    wants_login = isinstance(error, StatusError) and error.status == 401
+    return f"{error} (a login goes in --header 'Authorization: ...')" if wants_login else str(error)
+
+
+class WebFiles:
+    name_of = staticmethod(address_of)
+
+    def __init__(self, target: str, web: Web, rules: GooglebotRules, folder: Path) -> None:
         url = spell(target)
         if url is None:
             raise SitemapError(f"cannot fetch {mask(target)}. Give an http(s) address with no user name or password.")
         self._url = url
-        self._fetcher = fetcher
+        self._web = web
+        self._rules = rules
         self._folder = folder
 
     def entry_points(self, findings: Findings) -> list[Place]:
-        robots = robots_url(self._url)
-        site = origin_of(self._url)
+        robots, site = robots_url(self._url), origin_of(self._url)
         if self._url not in (site, robots):
             return [Place(self._url, self._url)]
-        try:
-            urls, cause = self._fetcher.robots(site).sitemaps(robots), "it is absent, or has no Sitemap line"
-        except FetchError as error:
-            urls, cause = [], str(error)
+        rules = self._rules.of(site)
+        urls = rules.sitemaps(robots) if isinstance(rules, Robots) else []
         if not urls:
+            cause = "it is absent, or has no Sitemap line" if isinstance(rules, Robots) else rules
             findings.add("robots-no-sitemap", robots, 0, f"{cause}, so /sitemap.xml was tried")
         return [Place(url, url, site) for url in urls or [site + "sitemap.xml"]]
 
-    def name_of(self, url: str, index: Place) -> str:
-        return url.partition("#")[0]
+    def rule_against(self, place: Place) -> str:
+        for url in filter(None, (place.name, place.moved_to)):
+            if isinstance(rules := self._rules.of(url), Robots) and (rule := rules.rule_against(url)):
+                return rule
+        return ""
 
     def fetch(self, place: Place) -> tuple[str, Place]:
         with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
             try:
-                response = self._fetcher.get(place.name, _MOST_BYTES, _MOST_REDIRECTS, file)
+                return file.name, replace(
+                    place, moved_to=self._web.download(place.name, file, max_bytes=_MOST_BYTES).url
+                )
             except FetchError as error:
-                raise RefusedFileError(place.name, "unreadable", str(error)) from None
-        if response.truncated and response.status == 200:
-            self.release(file.name)
-            raise RefusedFileError(place.name, "oversized", f"it is over {_MOST_BYTES:,} bytes long")
-        if response.status != 200:
-            cause = (
-                "it redirects without end, or off the web" if response.is_redirect else f"it answers {response.status}"
-            )
-            raise RefusedFileError(place.name, "unreadable", cause)
-        return file.name, replace(place, moved_to=response.url)
+                code = "oversized" if isinstance(error, TooLargeError) else "unreadable"
+                refusal = RefusedFileError(place.name, code, explained(error))
+        self.release(file.name)
+        raise refusal
 
     def release(self, path: str) -> None:
         os.unlink(path)

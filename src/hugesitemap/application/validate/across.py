@@ -6,7 +6,6 @@ import operator
 from collections.abc import Iterator
 from itertools import chain, compress, groupby
 
-from ...domain.urls import host_of
 from ...domain.validation.file_check import FileCheck
 from ...domain.validation.findings import Findings
 from ..ports import LineSorter
@@ -17,8 +16,8 @@ def find_duplicates(files: list[FileCheck], checker: FileChecker, sorter: LineSo
     groups: dict[str, list[int]] = {}
     for number, file in enumerate(files):
         if file.usable:
-            # A URL may stand once among the pages, once among the news, and once in each delta.
-            groups.setdefault({"urls": "", "news": "n"}.get(file.kind, str(number)), []).append(number)
+            # A URL may stand once among the pages, once in the files of each extension, and once in each delta or feed.
+            groups.setdefault(file.subject[:1] if file.kind in ("urls", "news") else str(number), []).append(number)
     for group, numbers in groups.items():
         for number in _may_repeat(numbers, files):
             middle = f" {group}\t{number:06}"
@@ -34,8 +33,8 @@ def find_duplicates(files: list[FileCheck], checker: FileChecker, sorter: LineSo
         keys = [record[:-16] for record in records]
         for index in compress(range(len(chunk)), map(operator.eq, keys, keys[1:])):
             name, line = place(records[index])
-            detail = f"{keys[index].partition(' ')[0]} is also at {name}:{line}"
-            findings.add("loc-duplicate", *place(chunk[index]), detail)
+            url = keys[index].partition(" ")[0]
+            findings.add("loc-duplicate", *place(chunk[index]), f"{url} is also at {name}:{line}", url)
 
 
 def _may_repeat(numbers: list[int], files: list[FileCheck]) -> Iterator[int]:
@@ -50,24 +49,43 @@ def _may_repeat(numbers: list[int], files: list[FileCheck]) -> Iterator[int]:
         reached = max(reached, file.highest)
 
 
-def find_one_way_links(files: list[FileCheck], checker: FileChecker, sorter: LineSorter, findings: Findings) -> None:
-    """A link and its return sort next to each other. A host with no entry here has its own sitemap, out of sight."""
-    hosts = {host for file in files if file.adds_pages for host in file.hosts}
-    for number, file in enumerate(files):
-        # A delta holds only the pages that changed, so one side of a pair is often absent.
-        for listed in checker.listed(number) if file.has_links and file.adds_pages and file.kind != "delta" else ():
-            sorter.add(
+def find_one_way_links(
+    files: list[FileCheck], checker: FileChecker, links: LineSorter, suspects: LineSorter, findings: Findings
+) -> None:
+    """A page with no entry here may well link back, in a sitemap that we did not read. So it is not judged."""
+    numbers = [number for number, file in enumerate(files) if file.adds_pages and file.usable and file.kind != "delta"]
+    for number in numbers:
+        for listed in checker.listed(number) if files[number].has_links else ():
+            links.add(
                 [
                     f"{page} {other}\t> {number} {line}" if page < other else f"{other} {page}\t< {number} {line}"
                     for page, other, line in listed.links
-                    if host_of(other) in hosts
                 ]
             )
-    records = (record.split("\t") for record in chain.from_iterable(sorter.sorted_chunks()))
-    for pair, links in groupby(records, operator.itemgetter(0)):
-        sides = {origin[0]: origin for _, origin in links}
-        if len(sides) == 1:
-            side, number, line = sides.popitem()[1].split()
-            page, other = pair.split()[:: 1 if side == ">" else -1]
+    any_suspect = False
+    for record in _unanswered(links):
+        suspects.add([record])
+        any_suspect = True
+    for number in numbers if any_suspect else ():
+        for listed in checker.listed(number):
+            suspects.add(listed.urls)
+    last_entry = ""
+    for record in chain.from_iterable(suspects.sorted_chunks()):
+        other, *link = record.split(" ")
+        if not link:
+            last_entry = other
+        elif other == last_entry:
+            page, number, line = link
             detail = f"{other} does not link back to {page}"
-            findings.add("hreflang-no-return", files[int(number)].place.name, int(line), detail)
+            findings.add("hreflang-no-return", files[int(number)].place.name, int(line), detail, page)
+
+
+def _unanswered(links: LineSorter) -> Iterator[str]:
+    """The alternate, page, file and line of each link with no return, which would have sorted next to it."""
+    records = (record.split("\t") for record in chain.from_iterable(links.sorted_chunks()))
+    for pair, both in groupby(records, operator.itemgetter(0)):
+        sides = {origin[0]: origin[2:] for _, origin in both}
+        if len(sides) == 1:
+            side, place = sides.popitem()
+            low, high = pair.split()
+            yield f"{high} {low} {place}" if side == ">" else f"{low} {high} {place}"

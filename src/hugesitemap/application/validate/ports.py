@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 if TYPE_CHECKING:
     from ...domain.validation.file_check import FileCheck, Listed
@@ -11,14 +12,25 @@ if TYPE_CHECKING:
     from ...domain.validation.places import Place
     from ...domain.validation.raw import RawBatch
 
+Progress: TypeAlias = Callable[[str], AbstractContextManager[Callable[[int], None]]]
+"""Starts a named step, and gives a function that counts its URLs."""
 
-class SitemapStore(Protocol):
-    """A disk or the web, never both: a sitemap on the one cannot make us read the other."""
+
+def no_progress(_step: str) -> AbstractContextManager[Callable[[int], None]]:
+    return nullcontext(lambda _count: None)
+
+
+class SitemapFiles(Protocol):
+    """A disk, a bucket or the web, and only that one: a sitemap there cannot make us read the others."""
 
     def entry_points(self, findings: Findings) -> list[Place]: ...
 
     def name_of(self, url: str, index: Place) -> str:
         """Of the file that an index means by a spelled URL."""
+        ...
+
+    def rule_against(self, place: Place) -> str:
+        """The line of robots.txt that keeps search engines from the file; "" if we know of none."""
         ...
 
     def fetch(self, place: Place) -> tuple[str, Place]:
@@ -44,7 +56,11 @@ class PageInspector(Protocol):
         ...
 
 
-class OpenSitemap(Protocol):
-    is_index: bool
-    is_ours: bool
-    batches: Iterator[RawBatch]
+class Sitemap(Protocol):
+    @property
+    def is_index(self) -> bool: ...
+
+    @property
+    def is_ours(self) -> bool: ...
+
+    def batches(self) -> Iterator[RawBatch]: ...

@@ -3,105 +3,109 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import islice
 
 from ...domain.validation.file_check import FileCheck
 from ...domain.validation.findings import Findings
 from ...domain.validation.outcome import CheckedFile, Validation
-from ...domain.validation.places import MOST_FILES, MOST_LEVELS, Place
 from ...domain.validation.statistics import SiteStatistics
+from ...domain.validation.traversal import Traversal
 from ..ports import LineSorter
 from .across import find_duplicates, find_one_way_links
-from .ports import FileChecker, PageInspector, SitemapStore
+from .ports import FileChecker, PageInspector, Progress, SitemapFiles
 
 _SUSPICIOUS_DATES = 10
 """Fewer pages may well have changed together."""
+_PAGES_AT_ONCE = 100
+
+Entry = tuple[str, str, int]
+"""A spelled URL, and the file and line that list it."""
 
 
-def validate(
-    target: str,
-    *,
-    store: SitemapStore,
-    checker: FileChecker,
-    new_sorter: Callable[[], AbstractContextManager[LineSorter]],
-    inspect: PageInspector,
-    sample: int,
-) -> Validation:
-    findings = Findings()
-    statistics = SiteStatistics()
-    files: list[FileCheck] = []
-    for file in _checked_files(store, checker, findings):
-        findings.merge(file.findings)
-        if file.statistics and file.adds_pages:
-            statistics.merge(file.statistics)
-        file.findings, file.statistics, file.children = Findings(), None, []
-        files.append(file)
-    with new_sorter() as sorter:
-        find_duplicates(files, checker, sorter, findings)
-    with new_sorter() as sorter:
-        find_one_way_links(files, checker, sorter, findings)
-    pages = [file for file in files if file.adds_pages]
-    _note_identical_dates(pages, findings)
-    chosen = list(_spread(files, checker, sample))
-    for (url, name, line), fault in zip(chosen, inspect([url for url, _, _ in chosen]), strict=True):
+@dataclass
+class SetCheck:
+    files: SitemapFiles
+    checker: FileChecker
+    new_sorter: Callable[[], LineSorter]
+    inspect: PageInspector
+    findings: Findings
+    progress: Progress
+    checked: list[FileCheck] = field(default_factory=list[FileCheck])
+    statistics: SiteStatistics = field(default_factory=SiteStatistics)
+    sampled: int = 0
+
+    def check_files(self) -> None:
+        with self.progress("Checking") as advance:
+            for file in self._each_file():
+                self.findings.merge(file.findings)
+                if file.statistics and file.adds_pages:
+                    self.statistics.merge(file.statistics)
+                file.findings, file.statistics, file.children = Findings(), None, []
+                self.checked.append(file)
+                advance(file.entries)
+            with closing(self.new_sorter()) as sorter:
+                find_duplicates(self.checked, self.checker, sorter, self.findings)
+            with closing(self.new_sorter()) as links, closing(self.new_sorter()) as suspects:
+                find_one_way_links(self.checked, self.checker, links, suspects, self.findings)
+        self._note_identical_dates()
+
+    def entries(self, count: int | None = None) -> Iterator[Entry]:
+        """All, or one from the middle of each of `count` equal stretches of the set."""
+        total = sum(file.usable for file in self.checked if file.adds_pages)
+        count = total if count is None else min(count, total)
+        wanted = ((2 * step + 1) * total // (2 * count) for step in range(count))
+        position, end = next(wanted, total), 0
+        for number, file in enumerate(self.checked):
+            if file.adds_pages:
+                start, end = end, end + file.usable
+                for listed in self.checker.listed(number) if position < end else ():
+                    while (offset := position - start) < len(listed.urls):
+                        yield listed.urls[offset], file.place.name, listed.lines[offset]
+                        position = next(wanted, total)
+                    start += len(listed.urls)
+
+    def check_pages(self, entries: Iterator[Entry]) -> None:
+        with self.progress("Fetching") as advance:
+            while part := list(islice(entries, _PAGES_AT_ONCE)):
+                for entry, fault in zip(part, self.inspect([url for url, _, _ in part]), strict=True):
+                    self.note_page(entry, fault)
+                advance(len(part))
+
+    def note_page(self, entry: Entry, fault: tuple[str, str] | None) -> None:
+        url, file, line = entry
+        self.sampled += 1
         if fault:
-            findings.add(fault[0], name, line, f"{url}: {fault[1]}")
-    summaries = [CheckedFile(file.place.name, file.kind, file.entries, file.size) for file in files]
-    url_count = sum(file.entries for file in pages)
-    return Validation(target, summaries, findings.ranked(), url_count, len(chosen), statistics)
+            self.findings.add(fault[0], file, line, f"{url}: {fault[1]}", url)
 
+    def outcome(self, target: str) -> Validation:
+        files = [CheckedFile(file.place.name, file.kind, file.entries, file.size) for file in self.checked]
+        url_count = sum(file.entries for file in self.checked if file.adds_pages)
+        return Validation(target, files, self.findings.ranked(), url_count, self.sampled, self.statistics)
 
-def _checked_files(store: SitemapStore, checker: FileChecker, findings: Findings) -> Iterator[FileCheck]:
-    """Level by level, and no file twice."""
-    level = store.entry_points(findings)
-    urls_by_name = {place.name: place.url for place in level}
+    def _each_file(self) -> Iterator[FileCheck]:
+        """Level by level."""
+        traversal = Traversal(self.findings.add, self.files.name_of)
+        level = traversal.start(self.files.entry_points(self.findings))
+        while level:
+            files, level = self.checker.check_all(level), []
+            for file in files:
+                place = file.place
+                if rule := self.files.rule_against(place):
+                    self.findings.add("sitemap-blocked", place.name, 0, f"robots.txt, {rule}", place.url)
+                if file.is_index and place.parent:
+                    detail = f"{place.name} is an index"
+                    self.findings.add("index-nested", place.parent.name, place.line, detail, place.url)
+                if file.children:
+                    urls, lines = zip(*file.children, strict=True)
+                    level += traversal.children(place, urls, lines)
+                yield file
 
-    def children_of(file: FileCheck) -> Iterator[Place]:
-        index = file.place
-        if index.parent:
-            findings.add("index-nested", index.parent.name, index.line, f"{index.name} is an index")
-        for url, line in file.children:
-            name = store.name_of(url, index)
-            if name in (index.name, *index.ancestors):
-                findings.add("index-loop", index.name, line, url)
-            elif name in urls_by_name:
-                if urls_by_name[name] != url:
-                    findings.add("child-missing", index.name, line, f"{url}: {name} is already {urls_by_name[name]}")
-            elif len(urls_by_name) >= MOST_FILES or len(index.ancestors) + 1 >= MOST_LEVELS:
-                detail = f"not followed past {MOST_FILES:,} files or {MOST_LEVELS} levels"
-                findings.add("too-many-files", index.name, line, detail)
-                return
-            else:
-                urls_by_name[name] = url
-                yield Place(name, url, index.site, index, line)
-
-    while level:
-        below: list[Place] = []
-        for file in checker.check_all(level):
-            below += children_of(file) if file.is_index else ()
-            yield file
-        level = below
-
-
-def _note_identical_dates(pages: list[FileCheck], findings: Findings) -> None:
-    dates = {date for file in pages for date in file.some_dates}
-    dated = sum(file.dated for file in pages)
-    if len(dates) == 1 and dated >= _SUSPICIOUS_DATES:
-        name = next(file.place.name for file in pages if file.dated)
-        findings.add("lastmod-identical", name, 0, f"{dated:,} URLs of the set are dated {dates.pop()}")
-
-
-def _spread(files: list[FileCheck], checker: FileChecker, count: int) -> Iterator[tuple[str, str, int]]:
-    """URL, file and line, from the middle of each of `count` equal stretches of the set."""
-    total = sum(file.usable for file in files if file.adds_pages)
-    count = min(count, total)
-    wanted = [(2 * step + 1) * total // (2 * count) for step in reversed(range(count))]
-    end = 0
-    for number, file in enumerate(files):
-        if file.adds_pages:
-            start, end = end, end + file.usable
-            for listed in checker.listed(number) if wanted and wanted[-1] < end else ():
-                while wanted and (offset := wanted[-1] - start) < len(listed.urls):
-                    wanted.pop()
-                    yield listed.urls[offset], file.place.name, listed.lines[offset]
-                start += len(listed.urls)
+    def _note_identical_dates(self) -> None:
+        pages = [file for file in self.checked if file.adds_pages]
+        dates = {date for file in pages for date in file.some_dates}
+        dated = sum(file.dated for file in pages)
+        if len(dates) == 1 and dated >= _SUSPICIOUS_DATES:
+            name = next(file.place.name for file in pages if file.dated)
+            self.findings.add("lastmod-identical", name, 0, f"{dated:,} URLs of the set are dated {dates.pop()}")

@@ -4,26 +4,26 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from ..sitemap.limits import CHANGEFREQS, MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES, MAX_URL_LENGTH, SITEMAP_NAMESPACE
+from ..sitemap.limits import CHANGEFREQS, MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES, MAX_URL_LENGTH
 
 
-class Rule(NamedTuple):
+class FindingKind(NamedTuple):
     severity: Literal["error", "warning"]
     title: str
     remedy: str
 
 
-def _error(title: str, remedy: str) -> Rule:
-    return Rule("error", title, remedy)
+def _error(title: str, remedy: str) -> FindingKind:
+    return FindingKind("error", title, remedy)
 
 
-def _warning(title: str, remedy: str) -> Rule:
-    return Rule("warning", title, remedy)
+def _warning(title: str, remedy: str) -> FindingKind:
+    return FindingKind("warning", title, remedy)
 
 
 CODES = {
     "unreadable": _error("The file cannot be read", "Check the path or address, and who may read it."),
-    "not-a-sitemap": _error("The file is no sitemap", "Give a urlset, a sitemap index or a list of URLs."),
+    "not-a-sitemap": _error("The file is no sitemap", "Give a urlset, a sitemap index, a feed or a list of URLs."),
     "html-page": _error(
         "An HTML page stands in for the sitemap", "Check the address, and that no error or login page answers there."
     ),
@@ -31,17 +31,22 @@ CODES = {
     "xml-malformed": _error(
         "The XML is not well-formed", "Write the file again with an XML library, and check that all of it was copied."
     ),
+    "xml-leading-space": _warning(
+        "The file starts with a blank line", "Let <?xml come first: Google reads on, but other readers stop there."
+    ),
     "xml-entities": _error("The XML declares entities", "Remove the DOCTYPE: a sitemap needs none."),
     "gzip-damaged": _error("The gzip data is damaged", "Compress the file again, and check that all of it was copied."),
     "oversized": _error("The file is too big to read safely", "Split it into files within the protocol's limits."),
     "encoding": _error("The file is not UTF-8", "Save it as UTF-8."),
-    "namespace": _error("The namespace is wrong", f'Put xmlns="{SITEMAP_NAMESPACE}" on the root element.'),
+    "namespace": _error(
+        "A namespace is wrong", "Copy it letter for letter, with http and not https: it is a name, not a link."
+    ),
     "element-unknown": _error(
         "Content that the protocol does not know", "Correct its spelling, or move it into a namespace of its own."
     ),
     "element-repeated": _error("An element occurs twice in one entry", "Keep one of them."),
     "element-empty": _error("An element is empty", "Give it a value, or leave it out."),
-    "element-order": _error(
+    "element-order": _warning(
         "Elements are out of order", "Write loc, lastmod, changefreq, priority, then extensions, as the schema asks."
     ),
     "too-many-entries": _error(f"More than {MAX_ENTRIES:,} entries", "Split the file, and list the parts in an index."),
@@ -65,13 +70,16 @@ CODES = {
         "A URL is outside the sitemap's site or folder",
         "Move the sitemap to the root of that site, or submit it in Search Console, which lifts this rule.",
     ),
-    "loc-duplicate": _error("A URL is listed more than once", "List each URL once in the whole set."),
+    "loc-duplicate": _warning("A URL is listed more than once", "List each URL once in the whole set."),
     "lastmod-invalid": _error("A date is not a W3C date", "Write 2026-03-04, or 2026-03-04T05:06:07+01:00."),
     "lastmod-partial": _warning(
         "A date lacks its day or its seconds", "Write them too: the official schema refuses the short forms."
     ),
     "lastmod-no-zone": _error("A time has no zone", "End it with Z or an offset such as +01:00."),
     "lastmod-future": _warning("A date is in the future", "Give the time of the last change, and check the clock."),
+    "lastmod-ancient": _warning(
+        "A date is 1970-01-01 or earlier", "It stands for a missing date, or one from before the web: leave it out."
+    ),
     "lastmod-identical": _warning(
         "All dates are the same", "Date each page's last change, not the run, or leave lastmod out."
     ),
@@ -84,6 +92,7 @@ CODES = {
     "robots-no-sitemap": _warning(
         "robots.txt names no sitemap", "Add a line such as Sitemap: https://.../sitemap.xml."
     ),
+    "sitemap-blocked": _error("robots.txt blocks a sitemap", "Allow the file: Google does not read it otherwise."),
     "image-invalid": _error("An image breaks Google's rules", "Correct the image, or leave it out."),
     "video-invalid": _error("A video breaks Google's rules", "Correct the video, or leave it out."),
     "news-invalid": _error("A news article breaks Google's rules", "Correct the news element, or leave it out."),
@@ -102,4 +111,19 @@ CODES = {
     "sample-noindex": _error("A listed page is marked noindex", "Remove the mark, or stop listing the page."),
     "sample-blocked": _error("robots.txt blocks a listed page", "Allow the page, or stop listing it."),
     "sample-canonical": _warning("A listed page names another canonical URL", "List the canonical URL instead."),
+    "sample-shell": _warning(
+        "A listed page is empty until its scripts run",
+        "It may be a page or an error: `hugesitemap audit --render` looks at it in a browser.",
+    ),
 }
+
+CODE_OF_OUTCOME = {
+    "broken": "sample-status",
+    "failed": "sample-status",
+    "redirect": "sample-redirect",
+    "meta_refresh": "sample-redirect",
+    "noindex": "sample-noindex",
+    "robots_txt": "sample-blocked",
+    "other_canonical": "sample-canonical",
+}
+"""The reasons for which a crawl would not list a page, as findings about a sitemap that does."""

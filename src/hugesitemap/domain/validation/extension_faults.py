@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
+from ..sitemap.dates import seconds_of
 from ..sitemap.extension_rules import count_problems, problems, retired_tags, row_values
-from ..sitemap.extension_tags import DATE
+from ..sitemap.extension_tags import NEWS_DATE
 from ..sitemap.extensions import Node
 from ..sitemap.limits import MAX_URL_LENGTH, NEWS_SECONDS
-from .fields import date_seconds, spellings
+from .fields import spellings
 
 _CODES = {
     "invalid_image": "image-invalid",
@@ -41,7 +42,7 @@ def extension_faults(
             yield "extension-retired", f"<{tag}>"
         if node[0] == "news:news":
             date = row_values([node])["news"].get("publication_date")
-            if isinstance(date, str) and DATE.accepts(date) and date_seconds(date) < now - NEWS_SECONDS:
+            if isinstance(date, str) and NEWS_DATE.accepts(date) and seconds_of(date) < now - NEWS_SECONDS:
                 yield "news-stale", f"{loc} is dated {date}"
 
 

@@ -10,9 +10,7 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from urllib.parse import quote
 
-from ..bulk import joined, lines_matching
-from ..sitemap.dates import DAY, plausible_seconds, seconds_of, utc_text
-from ..sitemap.extension_tags import DATE
+from ..sitemap.dates import date_form, doubtful_dates, plausible_seconds, seconds_of
 from ..sitemap.limits import CHANGEFREQS, MAX_URL_LENGTH, MIN_URL_LENGTH
 from ..urls import spell_all
 
@@ -21,12 +19,12 @@ Faults = Iterator[tuple[int, str, str]]
 _ABSOLUTE = re.compile(r"https?://[^/?#\\]", re.IGNORECASE | re.ASCII)
 _NEEDS_ESCAPE = re.compile(r'[\x00-\x20"<>\\\x7f]|%(?![0-9A-Fa-f]{2})')
 _UNSAFE = re.compile(r"[\^`{|}]")
-_NOT_SURELY_A_DATE = re.compile(
-    r"\n(?![12]\d\d\d-(?:0[1-9]|1[0-2])-(?:[12][0-8]|0[1-9]|19|(?<!02-)(?:29|30)|(?:(?<=0[13578]-)|(?<=1[02]-))31)"
-    r"(?:T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+|)(?:Z|[-+](?:0\d|1[0-3]):[0-5]\d)|)\n|\n|\Z)",
-    re.ASCII,
-)
-_YEAR_OR_MONTH = re.compile(r"\d{4}(-0[1-9]|-1[0-2])?", re.ASCII)
+_DATE_CODES = {
+    None: "lastmod-invalid",
+    "no-zone": "lastmod-no-zone",
+    "no-day": "lastmod-partial",
+    "no-seconds": "lastmod-partial",
+}
 _DECIMAL = re.compile(r"[-+]?(\d+\.?|\d*\.\d+)", re.ASCII)
 
 
@@ -69,31 +67,13 @@ def loc_faults(locs: list[str], spelled: list[str]) -> Faults:
 
 
 def lastmod_faults(lastmods: list[str], now: int) -> Faults:
-    latest = max(lastmods)
-    if not latest:
-        return
-    doubtful = set(lines_matching(_NOT_SURELY_A_DATE, joined(lastmods)[0]))
-    horizon = plausible_seconds(now).stop
-    surely_past = utc_text(horizon - DAY)
-    if latest > surely_past:
-        doubtful.update(index for index, text in enumerate(lastmods) if text > surely_past)
-    for index in sorted(doubtful):
-        if code := _date_fault(lastmods[index], horizon):
-            yield index, code, lastmods[index]
-
-
-def _date_fault(text: str, horizon: int) -> str | None:
-    if DATE.accepts(text):
-        return "lastmod-future" if date_seconds(text) > horizon else None
-    with_seconds = text if text[16:17] == ":" else f"{text[:16]}:00{text[16:]}"
-    if _YEAR_OR_MONTH.fullmatch(text) or DATE.accepts(with_seconds):
-        return "lastmod-partial"
-    return "lastmod-no-zone" if DATE.accepts(with_seconds + "Z") else "lastmod-invalid"
-
-
-def date_seconds(text: str) -> int:
-    """Of a valid date. Python 3.10 reads only some lengths of a fraction."""
-    return seconds_of(re.sub(r"\.\d+", "", text))
+    plausible = plausible_seconds(now)
+    for index in doubtful_dates(lastmods, now) if any(lastmods) else ():
+        text = lastmods[index]
+        if code := _DATE_CODES.get(form := date_form(text)):
+            yield index, code, text
+        if form in ("whole", "no-seconds") and (seconds := seconds_of(text)) not in plausible:
+            yield index, "lastmod-ancient" if seconds < plausible.start else "lastmod-future", text
 
 
 def changefreq_faults(changefreqs: list[str]) -> Faults:
@@ -101,7 +81,11 @@ def changefreq_faults(changefreqs: list[str]) -> Faults:
 
 
 def priority_faults(priorities: list[str]) -> Faults:
-    return _refused(priorities, lambda text: _DECIMAL.fullmatch(text) and 0 <= Decimal(text) <= 1, "priority-invalid")
+    return _refused(priorities, is_priority, "priority-invalid")
+
+
+def is_priority(text: str) -> bool:
+    return bool(_DECIMAL.fullmatch(text)) and 0 <= Decimal(text) <= 1
 
 
 def _refused(column: list[str], accepts: Callable[[str], object], code: str) -> Faults:

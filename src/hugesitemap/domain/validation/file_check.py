@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import operator
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import NamedTuple
 
 from ..sitemap.limits import MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES
-from ..urls import host_of, origin_of
+from ..urls import origin_of
 from .extension_faults import alternate_faults, alternates_of, extension_faults, link_targets
 from .fields import Faults, changefreq_faults, lastmod_faults, loc_faults, priority_faults, spellings
 from .findings import Findings
@@ -17,7 +18,7 @@ from .places import MOST_FILES, Place
 from .raw import RawBatch, RefusedFileError
 from .statistics import SiteStatistics
 
-_MOST_HOSTS = 1_000
+_SUBJECTS = ("news:news", "video:video", "image:image")
 
 
 class Listed(NamedTuple):
@@ -35,12 +36,14 @@ class FileCheck:
     now: int
     statistics: SiteStatistics | None = None
     is_index: bool = False
+    is_feed: bool = False
     is_ours: bool = False
     refused: bool = False
     findings: Findings = field(default_factory=Findings)
     size: int = 0
     entries: int = 0
-    news_entries: int = 0
+    entries_with: Counter[str] = field(default_factory=Counter[str])
+    """By the tag of an extension."""
     usable: int = 0
     lowest: str = ""
     highest: str = ""
@@ -50,7 +53,6 @@ class FileCheck:
     some_dates: set[str] = field(default_factory=set[str])
     """Enough to tell whether all are the same."""
     has_links: bool = False
-    hosts: set[str] = field(default_factory=set[str])
     children: list[tuple[str, int]] = field(default_factory=list[tuple[str, int]])
     _scopes: tuple[str, ...] = ()
 
@@ -62,7 +64,14 @@ class FileCheck:
             return "index"
         if self.place.is_delta:
             return "delta"
-        return "news" if self.entries and self.news_entries == self.entries else "urls"
+        if self.is_feed:
+            return "feed"
+        return "news" if self.subject == "news:news" else "urls"
+
+    @property
+    def subject(self) -> str:
+        """The extension that every entry has, as in a separate news, video or image sitemap."""
+        return next((tag for tag in _SUBJECTS if self.entries_with[tag] == self.entries > 0), "")
 
     @property
     def adds_pages(self) -> bool:
@@ -70,14 +79,14 @@ class FileCheck:
         repeats = self.kind == "delta" or (self.kind == "news" and self.is_ours)
         return not self.is_index and not (repeats and self.place.parent)
 
-    def note(self, code: str, line: int, detail: str) -> None:
-        self.findings.add(code, self.place.name, line, detail)
+    def note(self, code: str, line: int, detail: str, url: str = "") -> None:
+        self.findings.add(code, self.place.name, line, detail, url)
 
     def refuse(self, refusal: RefusedFileError) -> None:
         self.refused = True
         if refusal.code == "unreadable" and self.place.parent:
             detail = f"{self.place.name}: {refusal.cause}"
-            self.findings.add("child-missing", self.place.parent.name, self.place.line, detail)
+            self.findings.add("child-missing", self.place.parent.name, self.place.line, detail, self.place.url)
         else:
             self.note(refusal.code, refusal.line, refusal.cause)
 
@@ -99,7 +108,7 @@ class FileCheck:
             self._extension_faults(batch, spelled, listed) if any(batch.extensions) else (),
         ):
             for index, code, detail in faults:
-                self.note(code, batch.lines[index], detail)
+                self.note(code, batch.lines[index], detail, batch.locs[index])
         if listed.urls:
             self._take_urls(listed)
         if self.is_index:
@@ -115,8 +124,8 @@ class FileCheck:
         self.size = size
         if size > MAX_BYTES:
             self.note("too-many-bytes", 0, f"{'at least ' if self.refused else ''}{size:,} bytes")
-        if self.news_entries > MAX_NEWS_ENTRIES:
-            self.note("news-too-many", 0, f"{self.news_entries:,} articles")
+        if (articles := self.entries_with["news:news"]) > MAX_NEWS_ENTRIES:
+            self.note("news-too-many", 0, f"{articles:,} articles")
         if not (self.entries or self.refused):
             self.note("news-empty" if declares_news else "empty-file", 0, "it has no entries")
 
@@ -128,19 +137,19 @@ class FileCheck:
         self.usable += len(urls)
         # Of a file on disk we know only that all its URLs must be on one site.
         scopes = self._scopes = self._scopes or self.place.scopes or (origin_of(urls[0]),)
+        if self.is_feed:  # A feed at /blog/feed/ speaks for more than that folder.
+            scopes = tuple(map(origin_of, scopes))
         if any(lowest.startswith(scope) and highest.startswith(scope) for scope in scopes):
-            self.hosts.add(host_of(lowest))
             return
         for url, line in zip(urls, listed.lines, strict=True):
-            if len(self.hosts) < _MOST_HOSTS:
-                self.hosts.add(host_of(url))
             if not url.startswith(scopes):
-                self.note("loc-out-of-scope", line, f"{url} is not under {scopes[0]}")
+                self.note("loc-out-of-scope", line, f"{url} is not under {scopes[0]}", url)
 
     def _extension_faults(self, batch: RawBatch, spelled: list[str], listed: Listed) -> Faults:
         targets = link_targets(batch.extensions)
         for index, (nodes, url) in enumerate(zip(batch.extensions, spelled, strict=True)):
-            self.news_entries += "news:news" in [node[0] for node in nodes]
+            for tag in {node[0] for node in nodes}.intersection(_SUBJECTS):
+                self.entries_with[tag] += 1
             for code, detail in extension_faults(nodes, batch.locs[index], targets, self.now):
                 yield index, code, detail
             if url and (alternates := alternates_of(nodes, targets)):

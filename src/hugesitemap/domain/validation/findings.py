@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .codes import CODES, Rule
+from ..sitemap.limits import MAX_URL_LENGTH
+from .codes import CODES, FindingKind
 
 _EXAMPLES = 10
 _DETAIL_LENGTH = 300
@@ -17,6 +19,8 @@ class Example(NamedTuple):
     """0 when the finding is about the whole file."""
     detail: str
     """Untrusted text."""
+    url: str = ""
+    """The page or file that it is about, if it is about one."""
 
     @property
     def place(self) -> str:
@@ -30,20 +34,24 @@ class Finding:
     examples: list[Example] = field(default_factory=list[Example])
 
     @property
-    def rule(self) -> Rule:
+    def rule(self) -> FindingKind:
         return CODES[self.code]
 
 
 class Findings:
-    def __init__(self) -> None:
+    def __init__(self, record: Callable[[str, Example], None] | None = None) -> None:
+        """`record` gets every finding that is added, whole. Those that are merged are their owner's to record."""
+        self._record = record
         self._by_code: dict[str, Finding] = {}
 
-    def add(self, code: str, file: str, line: int, detail: str) -> None:
+    def add(self, code: str, file: str, line: int, detail: str, url: str = "") -> None:
+        if self._record:
+            self._record(code, Example(file, line, detail, url))
         finding = self._group(code)
         finding.count += 1
         if len(finding.examples) < _EXAMPLES:
             shown = detail if len(detail) <= _DETAIL_LENGTH else detail[:_DETAIL_LENGTH] + "..."
-            finding.examples.append(Example(file, line, shown))
+            finding.examples.append(Example(file, line, shown, url[:MAX_URL_LENGTH]))
 
     def merge(self, other: Findings) -> None:
         for theirs in other._by_code.values():

@@ -8,7 +8,7 @@ from typing import Literal
 from .findings import Finding
 from .statistics import SiteStatistics
 
-FileKind = Literal["urls", "news", "delta", "index", "unreadable"]
+FileKind = Literal["urls", "news", "delta", "feed", "index", "unreadable"]
 
 
 @dataclass(frozen=True)

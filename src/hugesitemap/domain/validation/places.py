@@ -48,7 +48,3 @@ class Place:
         """The prefixes under which it may list URLs."""
         urls = filter(None, (self.site, self.url, self.moved_to))
         return tuple(url.partition("?")[0].rpartition("/")[0] + "/" for url in urls)
-
-
-def is_ours(head: bytes) -> bool:
-    return b"<!-- hugesitemap format=" in head[:1024]

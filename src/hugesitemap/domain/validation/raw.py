@@ -2,11 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from ..errors import UnreadableSitemapError
 from ..sitemap.extensions import Node
+
+SitemapFormat = Literal["urlset", "sitemapindex", "feed", "text"]
+
+_WARNED_OF = {
+    "xml-malformed": "It was read all the same, but search engines refuse such a file",
+    "element-unknown": "That was passed over",
+    "element-repeated": "Only the first was read",
+    "loc-missing": "It was passed over",
+}
+
+
+class Flaw(NamedTuple):
+    """A fault that the reader got past, and that the columns cannot show."""
+
+    code: str
+    line: int
+    detail: str
+    url: str = ""
+    """Of the entry that has it."""
 
 
 @dataclass
@@ -19,11 +39,42 @@ class RawBatch:
     priorities: list[str] = field(default_factory=list[str])
     extensions: list[Sequence[Node]] = field(default_factory=list[Sequence[Node]])
     lines: list[int] = field(default_factory=list[int])
-    flaws: list[tuple[str, int, str]] = field(default_factory=list[tuple[str, int, str]])
-    """Faults of structure, which the columns cannot show: finding code, line and detail."""
+    flaws: list[Flaw] = field(default_factory=list[Flaw])
+    file: str = ""
 
     def __len__(self) -> int:
         return len(self.locs)
+
+    def append(self, loc: str, lastmod: str, changefreq: str, priority: str, nodes: Sequence[Node], line: int) -> None:
+        self.locs.append(loc)
+        self.lastmods.append(lastmod)
+        self.changefreqs.append(changefreq)
+        self.priorities.append(priority)
+        self.extensions.append(nodes)
+        self.lines.append(line)
+
+    def rows(self) -> Iterator[tuple[str, str, str, str, Sequence[Node]]]:
+        return zip(self.locs, self.lastmods, self.changefreqs, self.priorities, self.extensions, strict=True)
+
+
+class ReaderWarnings:
+    """Tells whoever only wants the entries what was mended or passed over, once for each kind of fault."""
+
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+        self._unsaid = dict(_WARNED_OF)
+
+    def watch(self, batch: RawBatch) -> RawBatch:
+        flaws = batch.flaws
+        if not all(batch.locs):
+            flaws = [*flaws, Flaw("loc-missing", batch.lines[batch.locs.index("")], "an entry has no URL")]
+        for flaw in flaws:
+            if outcome := self._unsaid.pop(flaw.code, None):
+                self._warn(
+                    f"{batch.file}, line {flaw.line}: {flaw.detail[:300]}. {outcome}. "
+                    "`hugesitemap validate` finds every such place."
+                )
+        return batch
 
 
 class RefusedFileError(UnreadableSitemapError):

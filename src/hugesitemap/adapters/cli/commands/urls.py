@@ -8,6 +8,8 @@ from contextlib import closing
 import click
 from rich_click import RichCommand
 
+from ..terminal import say
+
 
 @click.command(cls=RichCommand)
 @click.argument("target", metavar="PATH|URL")
@@ -23,9 +25,9 @@ def command(target: str, output_format: str) -> None:
 
     Example: hugesitemap urls sitemap.xml --format csv > pages.csv
     """
-    from ....composition.validate import read_entries
+    from ...validation.entries import listed_entries
     from ...validation.listing_formats import FORMATS
 
-    with closing(read_entries(target)) as batches:
+    with closing(listed_entries(target, lambda text: say(f"warning: {text}", err=True))) as batches:
         for text in FORMATS[output_format](batches):
             sys.stdout.buffer.write(text.encode())

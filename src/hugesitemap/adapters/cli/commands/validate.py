@@ -87,7 +87,7 @@ def _record(validation: Validation) -> dict[str, object]:
                 "count": finding.count,
                 "examples": [
                     {"file": mask(file), "line": line or None, "detail": mask(detail)}
-                    for file, line, detail in finding.examples
+                    for file, line, detail, _ in finding.examples
                 ],
             }
             for finding in validation.findings

@@ -1,21 +1,24 @@
-"""The one reader of XML sitemaps: streaming, in flat memory, and safe on hostile input."""
+"""The one reader of XML sitemaps and feeds: streaming, in flat memory, and safe on hostile input.
+
+It reads on past a fault whose meaning is plain, and notes it as a flaw. It never gives out part of an entry.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any, BinaryIO, Literal
+from typing import IO, Any
 
 from lxml import etree
 
-from ....domain.sitemap.limits import MAX_ENTRY_BYTES
-from ....domain.validation.raw import RawBatch, RefusedFileError
+from ....domain.sitemap.limits import MAX_ENTRY_BYTES, SITEMAP_NAMESPACE
+from ....domain.validation.raw import Flaw, RawBatch, RefusedFileError, SitemapFormat
 from .entries import EntryColumns
+from .feeds import FeedColumns
+from .mending import Ampersands, without_preamble
 from .plain import plain_entries
-from .unpacking import SitemapBytes
-
-__all__ = ["RawBatch", "SitemapReader"]
+from .sitemap_bytes import SitemapBytes
 
 _SAFE: dict[str, Any] = {
     # With False, lxml passes over an undefined entity and loses its place. Declared ones are refused at the root.
@@ -25,6 +28,7 @@ _SAFE: dict[str, Any] = {
     "remove_comments": True,
     "remove_pis": True,
 }
+_FORMATS: dict[str, SitemapFormat] = {"urlset": "urlset", "sitemapindex": "sitemapindex", "rss": "feed", "feed": "feed"}
 _DECLARED_ENCODING = re.compile(rb"""(?:\xef\xbb\xbf)?<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 _URL_END = b"</url>"
 _PROBE_BYTES = 512
@@ -33,28 +37,31 @@ _PROBE_BYTES = 512
 class SitemapReader:
     """Reads as far as the root element at once. Raises `UnreadableSitemapError`, then or from `batches`."""
 
-    kind: Literal["urlset", "sitemapindex"]
-
-    def __init__(self, stream: BinaryIO | SitemapBytes, name: str) -> None:
+    def __init__(self, stream: IO[bytes] | SitemapBytes, name: str) -> None:
         self.source = stream if isinstance(stream, SitemapBytes) else SitemapBytes(stream, name)
-        self._chunks = self.source.chunks()
+        chunks = self.source.chunks()
+        head, flaws = without_preamble(next(chunks, b""))
+        self._chunks: Iterator[bytes] = chain([head], chunks)
         root = self._find_root()
-        namespace, _, local_name = root.tag.rpartition("}")
-        if local_name not in ("urlset", "sitemapindex"):
-            raise self.source.html_or(self.source.refusal("not-a-sitemap", f"its root element is <{local_name}>"))
+        braced, _, self._root_name = root.tag.rpartition("}")
+        if self._root_name not in _FORMATS:
+            cause = f"its root element is <{self._root_name}>"
+            raise self.source.html_or(self.source.refusal("not-a-sitemap", cause))
         doctype = root.getroottree().docinfo.internalDTD
         if doctype is not None and (doctype.entities() or doctype.system_url):
             raise self.source.refusal("xml-entities", "its DOCTYPE declares entities or names another file")
-        self.kind = local_name
-        self.namespace: str = namespace[1:]
-        """Entries are read in the root's namespace, be it the right one or not."""
-        self.root_line: int = root.sourceline
-        self.encoding = _encoding_of(self.source.head)
-        self._may_be_plain = self.kind == "urlset" and self.encoding == "UTF-8" and not root.prefix and doctype is None
-        self._columns = EntryColumns(self.kind, self.namespace)
-        self._parser: Any = etree.XMLPullParser(("end",), tag=self._columns.entry_tag, **_SAFE)
-        self._last_read: Any = None
-        self._last_plain_line = 0
+        self.kind = _FORMATS[self._root_name]
+        namespace, encoding = braced[1:], _encoding_of(head)
+        if encoding not in ("UTF-8", "US-ASCII", "ASCII"):
+            flaws.append(Flaw("encoding", 1, f"it is {encoding}"))
+        if namespace != SITEMAP_NAMESPACE and self.kind != "feed":
+            detail = f'<{self.kind}> has {namespace or "none"}, and needs xmlns="{SITEMAP_NAMESPACE}"'
+            flaws.append(Flaw("namespace", root.sourceline, detail))
+        self._may_be_plain = self.kind == "urlset" and encoding == "UTF-8" and not root.prefix and doctype is None
+        self._ampersands = None if encoding == "UTF-16" else Ampersands()
+        self._columns = (FeedColumns if self.kind == "feed" else EntryColumns)(self._root_name, namespace)
+        self._columns.batch.flaws += flaws
+        self._parser: Any = etree.XMLPullParser(("end",), tag="{*}" + self._columns.entry_name, **_SAFE)
         self._unfinished_bytes = 0
 
     def batches(self) -> Iterator[RawBatch]:
@@ -64,6 +71,7 @@ class SitemapReader:
             entries += max(len(batch), len(batch.flaws))
             self.source.admit(entries)
             if batch or batch.flaws:
+                batch.file = self.source.name
                 yield batch
 
     def _find_root(self) -> Any:
@@ -81,7 +89,7 @@ class SitemapReader:
                     self._chunks = chain(taken, self._chunks)
                     return root
                 if failure:
-                    raise self.source.html_or(self._malformed(failure))
+                    raise self.source.html_or(self._malformed(failure.code, failure.msg, failure.lineno))
             if self.source.size > MAX_ENTRY_BYTES:
                 raise self.source.refusal("oversized", f"no element starts in its first {MAX_ENTRY_BYTES:,} bytes")
         if not self.source.head.strip():
@@ -89,29 +97,50 @@ class SitemapReader:
         raise self.source.html_or(self.source.refusal("xml-malformed", "it ends before any element"))
 
     def _batches(self) -> Iterator[RawBatch]:
-        between_entries, line = False, 1
+        between_entries, line, stretch = False, 1, b""
+        stretches = self._stretches()
         try:
-            for stretch in self._stretches():
+            for stretch in stretches:
                 newlines = stretch.count(b"\n")
                 if between_entries and self._may_be_plain and (batch := plain_entries(stretch, line)):
                     self._parser.feed(b"<!--%b-->" % (b"\n" * newlines))  # Keeps lxml's line numbers right.
-                    self._last_plain_line = batch.lines[-1]
+                    self._columns.last_plain_line = batch.lines[-1]
                     yield batch
                 else:
-                    # Only lxml knows whether the last tag ends an entry, or stands in a comment or CDATA.
-                    self._feed(stretch[: -len(_URL_END)])
-                    between_entries = self._feed(stretch[-len(_URL_END) :]) and stretch.endswith(_URL_END)
-                    yield self._columns.take()
+                    between_entries = self._parse(stretch, line)
+                    yield self._take()
                 line += newlines
-            self._read_children(self._parser.close(), None)
+            root = self._parser.close()
+            self._columns.read(self._finished())
+            self._columns.finish(root)
         except etree.XMLSyntaxError as error:
-            self._read_finished()
-            yield self._columns.take()
-            raise self._malformed(error) from None
-        yield self._columns.take()
+            unread = chain([stretch.partition(f"{self._root_name}>".encode())[2]], stretches)
+            yield from self._after(error, unread)
+        yield self._take()
+
+    def _after(self, error: etree.XMLSyntaxError, unread: Iterator[bytes]) -> Iterator[RawBatch]:
+        """Raises, unless every entry was read all the same."""
+        log = list(self._parser.feed_error_log.filter_from_errors())
+        fatal = next((each for each in log if each.level == etree.ErrorLevels.FATAL), None)
+        is_whole = bool(log) and (
+            fatal is None  # An undeclared prefix, or a namespace that is no URI.
+            or (fatal.type == etree.ErrorTypes.ERR_DOCUMENT_END and not any(map(self._has_entry, unread)))
+        )
+        # The parser closes the entry that it failed in, whose last value is cut short. No sibling follows that one.
+        self._columns.read([each for each in self._finished() if is_whole or each.getnext() is not None])
+        if is_whole:
+            first_lines = {each.message.strip(): each.line for each in reversed(log)}
+            self._columns.batch.flaws += [Flaw("xml-malformed", line, text) for text, line in first_lines.items()]
+            return
+        yield self._take()
+        cause = (fatal.type, fatal.message, fatal.line) if fatal else (error.code, error.msg, error.lineno)
+        raise self._malformed(*cause) from None
+
+    def _has_entry(self, text: bytes) -> bool:
+        return f"{self._columns.entry_name}>".encode() in text or b"\0" in text.strip(b"\0")
 
     def _stretches(self) -> Iterator[bytes]:
-        """The file in pieces that end with `</url>` where they can. The first holds one entry."""
+        """The file in pieces that end with `</url>` where they can, else with a tag. The first holds one entry."""
         rest, find = b"", bytes.find
         for chunk in self._chunks:
             rest += chunk
@@ -120,14 +149,22 @@ class SitemapReader:
                     yield rest[: start + len(_URL_END)]
                     rest, find = rest[start + len(_URL_END) :], bytes.rfind
             if len(rest) > len(chunk):
-                yield rest
-                rest = b""
+                end = rest.rfind(b">") + 1 if len(rest) <= MAX_ENTRY_BYTES else len(rest)
+                yield rest[:end]
+                rest = rest[end:]
         yield rest
+
+    def _parse(self, stretch: bytes, line: int) -> bool:
+        """Whether it ends between two entries. Only lxml knows if its last tag stands in a comment or CDATA."""
+        if self._ampersands:
+            stretch = self._ampersands.mended(stretch, line, self._columns.batch.flaws)
+        self._feed(stretch[: -len(_URL_END)])
+        return self._feed(stretch[-len(_URL_END) :]) and stretch.endswith(_URL_END)
 
     def _feed(self, data: bytes) -> bool:
         """Whether an entry ended."""
         self._parser.feed(data)
-        if self._read_finished():
+        if self._columns.read(self._finished()):
             self._unfinished_bytes = 0
             return True
         self._unfinished_bytes += len(data)
@@ -135,39 +172,20 @@ class SitemapReader:
             raise self.source.refusal("oversized", f"no entry ends within {MAX_ENTRY_BYTES:,} bytes")
         return False
 
-    def _read_finished(self) -> bool:
-        for _, entry in reversed(list(self._parser.read_events())):
-            root = entry.getparent()
-            if root is not None and root.getparent() is None:
-                self._read_children(root, entry)
-                return True
-        return False
+    def _finished(self) -> list[Any]:
+        return [element for _, element in self._parser.read_events()]
 
-    def _read_children(self, root: Any, last: Any) -> None:
-        """Read up to `last`, which stays in the tree because the parser still appends to its tail."""
-        columns = self._columns
-        if self._last_read is None:
-            columns.add_loose_text(root.text, root.sourceline)
-        done = 0
-        for child in root:
-            if child is not self._last_read:
-                columns.add(child)
-            if child is last:
-                break
-            columns.add_loose_text(child.tail, max(child.sourceline, self._last_plain_line))
-            done += 1
-        self._last_read = last
-        del root[:done]
+    def _take(self) -> RawBatch:
+        batch, self._columns.batch = self._columns.batch, RawBatch()
+        return batch
 
-    def _malformed(self, error: etree.XMLSyntaxError) -> RefusedFileError:
-        cause = re.sub(r",? line \d+, column \d+$", "", error.msg or "").strip()
-        if error.code == etree.ErrorTypes.ERR_INVALID_ENCODING:
-            return self.source.refusal("encoding", "it holds bytes that are not UTF-8", error.lineno or 0)
+    def _malformed(self, number: int, message: str | None, line: int | None) -> RefusedFileError:
+        cause = re.sub(r",? line \d+, column \d+$", "", message or "").strip()
+        if number == etree.ErrorTypes.ERR_INVALID_ENCODING:
+            return self.source.refusal("encoding", "it holds bytes that are not UTF-8", line or 0)
         if b"<!ENTITY" in self.source.head and "entity" in cause.lower():
             return self.source.refusal("xml-entities", "its DOCTYPE declares entities")
-        if error.code == etree.ErrorTypes.ERR_RESERVED_XML_NAME:
-            cause = "something, perhaps a blank line, stands before <?xml"
-        return self.source.refusal("xml-malformed", cause, error.lineno or 0)
+        return self.source.refusal("xml-malformed", cause, line or 0)
 
 
 def _encoding_of(head: bytes) -> str:

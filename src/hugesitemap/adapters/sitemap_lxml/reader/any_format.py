@@ -1,57 +1,76 @@
-"""Opens a sitemap of any format: XML, or text with one URL a line."""
+"""Opens a sitemap of any format: XML, a feed, or text with one URL a line."""
 
 from __future__ import annotations
 
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain, compress, count
-from typing import BinaryIO
+from typing import IO, Any
+
+import webencodings
 
 from ....domain.sitemap.limits import MAX_ENTRY_BYTES
-from ....domain.validation.raw import RawBatch
+from ....domain.sitemap.mark import MARK
+from ....domain.validation.raw import Flaw, RawBatch, SitemapFormat
 from . import SitemapReader
-from .unpacking import SitemapBytes
+from .sitemap_bytes import SitemapBytes
 
-_URL_LINE = re.compile(rb"^[ \t]*https?://", re.IGNORECASE | re.MULTILINE)
-
-
-class TextSitemapReader:
-    kind = "text"
-
-    def __init__(self, source: SitemapBytes) -> None:
-        self.source = source
-
-    def batches(self) -> Iterator[RawBatch]:
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")(), translate=True)
-        rest, first_line, entries = "", 1, 0
-        for chunk in chain(self.source.chunks(), [b"\n"]):
-            try:
-                text, newline, rest = (rest + decoder.decode(chunk)).rpartition("\n")
-            except UnicodeDecodeError as error:
-                line = first_line + error.object.count(b"\n", 0, error.start)
-                raise self.source.refusal("encoding", "it holds bytes that are not UTF-8", line) from None
-            if len(rest) > MAX_ENTRY_BYTES:
-                raise self.source.refusal("oversized", f"a line is over {MAX_ENTRY_BYTES:,} bytes long", first_line)
-            texts = list(map(str.strip, text.split("\n"))) if text.strip() else []
-            if locs := list(filter(None, texts)):
-                entries += len(locs)
-                self.source.admit(entries)
-                absent = [""] * len(locs)
-                lines = list(compress(count(first_line), texts))
-                yield RawBatch(locs, absent, absent[:], absent[:], [()] * len(locs), lines)
-            first_line += text.count("\n") + len(newline)
+_URL_LINE = re.compile(r"(?:^|[\r\n])[ \t]*https?://", re.IGNORECASE)
+_ROOT = re.compile(r"<(?:urlset|sitemapindex|rss|feed)\b")
 
 
-def open_sitemap(stream: BinaryIO, name: str) -> SitemapReader | TextSitemapReader:
+@dataclass(frozen=True)
+class OpenSitemap:
+    kind: SitemapFormat
+    source: SitemapBytes
+    batches: Callable[[], Iterator[RawBatch]]
+
+    @property
+    def is_index(self) -> bool:
+        return self.kind == "sitemapindex"
+
+    @property
+    def is_ours(self) -> bool:
+        return MARK.search(self.source.head) is not None
+
+
+def open_sitemap(stream: IO[bytes], name: str) -> OpenSitemap:
+    """Raises `UnreadableSitemapError`, at once or from `batches`."""
     source = SitemapBytes(stream, name)
-    start = source.head.removeprefix(codecs.BOM_UTF8).lstrip()
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and b"<" not in start[:4]:
-        raise source.refusal("encoding", "it is UTF-16")
-    if not start or b"<" in start[:4] or b"<urlset" in start[:4096] or b"<sitemapindex" in start[:4096]:
-        return SitemapReader(source, name)
+    start: str = webencodings.decode(source.head, "utf-8")[0].lstrip()
+    if not start or "<" in start[:2] or _ROOT.search(start, 0, 4096):
+        reader = SitemapReader(source, name)
+        return OpenSitemap(reader.kind, source, reader.batches)
     if not _URL_LINE.search(start):
         cause = "it is not XML, and no line starts with http:// or https://"
         raise source.html_or(source.refusal("not-a-sitemap", cause))
-    return TextSitemapReader(source)
+    return OpenSitemap("text", source, partial(_lines, source))
+
+
+def _lines(source: SitemapBytes) -> Iterator[RawBatch]:
+    if source.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        yield RawBatch(flaws=[Flaw("encoding", 1, "it is UTF-16")], file=source.name)
+    decoder: Any = webencodings.IncrementalDecoder("utf-8", errors="strict")
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    rest, first_line, entries = "", 1, 0
+    for chunk in chain(source.chunks(), [b""]):
+        try:
+            decoded = decoder.decode(chunk, final=not chunk).replace("\ufeff", "") + ("" if chunk else "\n")
+        except UnicodeDecodeError as error:
+            line = first_line + error.object.count(b"\n", 0, error.start)
+            raise source.refusal("encoding", "it holds bytes that are not UTF-8", line) from None
+        text, newline, rest = (rest + newlines.decode(decoded)).rpartition("\n")
+        if len(rest) > MAX_ENTRY_BYTES:
+            raise source.refusal("oversized", f"a line is over {MAX_ENTRY_BYTES:,} bytes long", first_line)
+        texts = list(map(str.strip, text.split("\n"))) if text.strip() else []
+        if locs := list(filter(None, texts)):
+            entries += len(locs)
+            source.admit(entries)
+            absent = [""] * len(locs)
+            lines = list(compress(count(first_line), texts))
+            yield RawBatch(locs, absent, absent[:], absent[:], [()] * len(locs), lines, file=source.name)
+        first_line += text.count("\n") + len(newline)
