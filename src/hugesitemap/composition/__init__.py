@@ -46,6 +46,7 @@ def generate_sitemap(
 
 def as_request(site: SiteConfig | GenerateRequest) -> GenerateRequest:
     request = site if isinstance(site, GenerateRequest) else request_for(site)
+    refuse_overwrites([request], {}, [])
     return replace(request, sources=list(map(_streamed, request.sources)))
 
 
@@ -64,7 +65,6 @@ def explain_path(request: GenerateRequest, path: StrPath) -> list[Explanation]:
 
 
 def request_for(site: SiteConfig) -> GenerateRequest:
-    refuse_overwrites([site], {}, [])
     filters = site.filters
     return GenerateRequest(
         site.base_url,

@@ -14,7 +14,7 @@ BUCKET_SCHEMES = ("s3", "gs", "az")
 
 # One letter is a Windows drive. One slash is what `Path` leaves of two.
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):/")
-_BUCKET = re.compile(rf"({'|'.join(BUCKET_SCHEMES)})://([\w.-]+)(?:/(.*))?", re.IGNORECASE | re.DOTALL)
+_BUCKET = re.compile(rf"({'|'.join(BUCKET_SCHEMES)})://([\w.$-]+)(?:/(.*))?", re.IGNORECASE | re.DOTALL)
 
 
 class BucketPlace(NamedTuple):

@@ -1,4 +1,4 @@
-"""One `generate` command: each site in turn, whatever became of the one before."""
+"""One command that publishes: each site in turn, whatever became of the one before."""
 
 from __future__ import annotations
 
@@ -6,15 +6,14 @@ import json
 import logging
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import click
 
-from ... import composition
 from ...application.result import GenerateResult
 from ...domain.errors import ConfigurationError, SitemapError
 from ..config.overwrites import refuse_overwrites
@@ -24,8 +23,9 @@ from .summary import exit_status, print_summary, site_record
 from .terminal import describe
 
 if TYPE_CHECKING:
+    from ...application.request import GenerateRequest
+    from ...domain.settings import StrPath
     from ...domain.sitemap.batch import Batch
-    from ..config.models import SiteConfig
     from ..report import SiteStatistics
     from .invocation import Invocation
 
@@ -41,19 +41,28 @@ class _Outcome:
         return status_of(self.error) if self.error else exit_status(self.result)
 
 
+class Produce(Protocol):
+    def __call__(self, request: GenerateRequest, /, *, watch: Callable[[Batch], object]) -> GenerateResult: ...
+
+
 @dataclass(frozen=True)
 class Generation:
     invocation: Invocation
+    produce: Produce
     overrides: Mapping[str, Any]
     """Fields of every site's request."""
     changes: Path | None
     report: Path | None
     as_json: bool
+    shows_progress: bool = True
 
-    def run(self, sites: Sequence[SiteConfig]) -> int:
-        refuse_overwrites(sites, self._side_files(), [self.invocation.config_file, self.invocation.env_file])
+    def run(self, requests: Sequence[GenerateRequest], also_read: Sequence[StrPath | None] = ()) -> int:
+        side_files = self._side_files()
+        refuse_overwrites(requests, side_files, [self.invocation.config_file, self.invocation.env_file, *also_read])
+        overrides = {**self.overrides, "changes_path": self.changes, "side_files": list(side_files.values())}
+        requests = [replace(request, **overrides) for request in requests]
         self._prepare_side_files()
-        outcomes = self._run_with_report(sites, self.report) if self.report else list(map(self._run_site, sites))
+        outcomes = self._run_with_report(requests, self.report) if self.report else [*map(self._run_site, requests)]
         if self.as_json:
             records = [site_record(each.name, each.result, each.error) for each in outcomes]
             click.echo(json.dumps({"sites": records}, indent=2))
@@ -76,35 +85,33 @@ class Generation:
                     f"cannot write {flag} {path}: {error.strerror}. Choose another file."
                 ) from None
 
-    def _run_with_report(self, sites: Sequence[SiteConfig], path: Path) -> list[_Outcome]:
+    def _run_with_report(self, requests: Sequence[GenerateRequest], path: Path) -> list[_Outcome]:
         from ..report import SiteStatistics, write_run_report
 
-        statistics = [SiteStatistics() for _ in sites]
-        outcomes = list(map(self._run_site, sites, statistics))
+        statistics = [SiteStatistics() for _ in requests]
+        outcomes = list(map(self._run_site, requests, statistics))
         results = [SitemapError(describe(each.error)) if each.error else each.result for each in outcomes]
-        write_run_report(path, list(zip([site.name for site in sites], results, statistics, strict=True)))
+        write_run_report(path, list(zip([each.name for each in requests], results, statistics, strict=True)))
         return outcomes
 
-    def _run_site(self, site: SiteConfig, statistics: SiteStatistics | None = None) -> _Outcome:
-        started = time.monotonic()
+    def _run_site(self, request: GenerateRequest, statistics: SiteStatistics | None = None) -> _Outcome:
+        started, name = time.monotonic(), request.name
         try:
-            result = self._generate(site, statistics)
+            result = self._produce(request, statistics)
         except Exception as error:
-            self.invocation.report_error(error, site.name)
-            return _Outcome(site.name, GenerateResult(0, seconds=time.monotonic() - started), error)
-        logging.getLogger(__name__).debug("[%s] %s, %d URLs", site.name, result.status, result.url_count)
-        print_summary(site.name, result, quiet=self.invocation.quiet or self.as_json)
-        return _Outcome(site.name, result)
+            self.invocation.report_error(error, name)
+            return _Outcome(name, GenerateResult(0, seconds=time.monotonic() - started), error)
+        logging.getLogger(__name__).debug("[%s] %s, %d URLs", name, result.status, result.url_count)
+        print_summary(name, result, quiet=self.invocation.quiet or self.as_json)
+        return _Outcome(name, result)
 
-    def _generate(self, site: SiteConfig, statistics: SiteStatistics | None) -> GenerateResult:
-        request = composition.request_for(site)
-        side_files = list(self._side_files().values())
-        request = replace(request, **self.overrides, changes_path=self.changes, side_files=side_files)
-        with progress_bar(site.name, shown=sys.stderr.isatty() and not self.invocation.quiet) as advance:
+    def _produce(self, request: GenerateRequest, statistics: SiteStatistics | None) -> GenerateResult:
+        shown = self.shows_progress and sys.stderr.isatty() and not self.invocation.quiet
+        with progress_bar(request.name, shown=shown) as advance:
 
             def watch(batch: Batch) -> None:
                 advance(len(batch))
                 if statistics is not None:
                     statistics.watch(batch)
 
-            return composition.generate_sitemap(request, watch=watch)
+            return self.produce(request, watch=watch)

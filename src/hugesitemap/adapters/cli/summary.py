@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from ...domain.secrets import mask
 from ...domain.wording import counted
 from .exits import FAILED, TRY_AGAIN
 from .terminal import describe, say
@@ -102,6 +103,11 @@ def site_record(name: str, result: GenerateResult, error: BaseException | None =
         "changed": result.changed,
         "removed": result.removed,
         "skipped": result.skipped,
+        "crawled": result.tally.crawled,
+        "broken_links": [
+            {"url": mask(url), "problem": problem, "page": mask(page)}
+            for url, problem, page in result.tally.broken_links
+        ],
         "seconds": round(result.seconds, 3),
         "sitemap_url": result.sitemap_url or None,
         "warnings": result.tally.warnings,

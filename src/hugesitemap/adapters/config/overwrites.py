@@ -10,18 +10,20 @@ from typing import TYPE_CHECKING
 from ...domain.errors import ConfigurationError
 
 if TYPE_CHECKING:
-    from .models import SiteConfig
+    from ...application.request import GenerateRequest
+    from ...domain.settings import StrPath
 
 
 def refuse_overwrites(
-    sites: Iterable[SiteConfig], side_files: Mapping[str, Path], settings: Iterable[str | None]
+    sites: Iterable[GenerateRequest], side_files: Mapping[str, Path], inputs: Iterable[StrPath | None]
 ) -> None:
-    """`side_files` maps a flag to the file that it writes. `settings` are the configuration files in use."""
-    in_use = {_identity(path) for path in settings if path}
+    """`side_files` maps a flag to the file that it writes. `inputs` are the other files that the command reads."""
+    in_use = {_identity(path) for path in inputs if path}
     for site in sites:
-        sources = [*(each.given().get("path") for each in site.lists), site.filters.ignore_file, site.filters.keep_file]
-        read = {_identity(path) for path in (*sources, dict(site)["robots_txt"]) if path}
-        plain = site.output_path.removesuffix(".gz")
+        lists = [getattr(getattr(source, "settings", None), "path", None) for source in site.sources]
+        rules = [site.filter_spec.ignore_file, site.filter_spec.keep_file]
+        read = {_identity(path) for path in (*lists, *rules, site.robots_txt) if isinstance(path, str | os.PathLike)}
+        plain = os.fspath(site.output_path).removesuffix(".gz")
         # One site may well list what another publishes, so only its own sources count here.
         for output in (plain, f"{plain}.gz"):
             if _identity(output) in read:
@@ -36,10 +38,10 @@ def refuse_overwrites(
         in_use.add(_identity(path))
 
 
-def _identity(path: str | Path) -> object:
+def _identity(path: StrPath) -> object:
     """Equal for two names of one file, standard input included."""
     try:
-        status = os.stat(0 if path == "-" else path)
+        status = os.stat(0 if path == "-" else os.path.expanduser(path))
     except OSError:
         return os.path.normcase(os.path.realpath(path))
     return status.st_dev, status.st_ino

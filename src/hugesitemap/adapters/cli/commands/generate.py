@@ -63,6 +63,7 @@ def command(
 
     Example: hugesitemap --config sites.toml generate --site shop,blog --dry-run
     """
+    from ....composition import generate_sitemap, request_for
     from ..generation import Generation
 
     if source is None:
@@ -78,4 +79,5 @@ def command(
     settings = {"gzip": gzip, "jobs": jobs, "scheduler": scheduler, "previous": previous}
     overrides = {"dry_run": dry_run, "allow_shrink": allow_shrink, "send_notifications": not no_notify}
     overrides |= {key: value for key, value in settings.items() if value is not None}
-    return Generation(invocation, overrides, changes, report, as_json=output_format == "json").run(sites)
+    generation = Generation(invocation, generate_sitemap, overrides, changes, report, as_json=output_format == "json")
+    return generation.run(list(map(request_for, sites)))
