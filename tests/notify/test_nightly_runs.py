@@ -5,18 +5,21 @@ import os
 import pickle
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import date
 from itertools import count
+from pathlib import PureWindowsPath
 
 import pytest
 from support.notify import KEY
 from support.sitemaps import make_tree, published
 
 from hugesitemap.adapters.cli.main import main
+from hugesitemap.adapters.state import database
 from hugesitemap.application.request import DirectoryRequest, GenerateRequest
 from hugesitemap.composition import generate_sitemap
 from hugesitemap.composition.notify import send_queued
@@ -129,10 +132,85 @@ def test_without_a_writable_home_only_a_lost_notification_fails(site, root, serv
     site = replace(site, state_dir=tmp_path / "no-folder" / "state")
     generate_sitemap(site)
     changes = churn(root)
-    services.script["indexnow"] = [status]
+    services.script["indexnow"] = [status] * 3
     outcome = generate_sitemap(replace(site, send_notifications=send)).notification
     assert f"{BASE}a" in published(site.output_path)
     assert (outcome.failed, outcome.try_again, services.urls) == (failed, False, [] if failed else changes)
+
+
+@pytest.mark.parametrize("location", [None, "proof.txt", "shop/proof.txt"])
+def test_the_file_of_an_old_key_is_deleted_and_never_announced(site, root, services, location):
+    make_tree(root, "shop/")
+    someone_elses = root / "0123456789abcdef.txt"
+    someone_elses.write_text(someone_elses.stem)
+    generate_sitemap(replace(site, notify=services.settings(indexnow_key_location=location and BASE + location)))
+    for key in ("a-second-key", KEY, "a-third-key"):
+        assert generate_sitemap(replace(site, notify=services.settings(indexnow_key=key))).status == "unchanged"
+        assert set(root.rglob("*.txt")) == {root / f"{key}.txt", someone_elses}
+    assert services.urls == []
+
+
+def test_notify_needs_no_cluster(site, root, services):
+    generate_sitemap(site)
+    changes = churn(root)
+    generate_sitemap(replace(site, send_notifications=False))
+    send_queued(replace(site, scheduler="not an address"))
+    assert services.urls == changes
+
+
+@pytest.fixture
+def state_with_a_queue(site, root):
+    generate_sitemap(site)
+    make_tree(root, "queued")
+    generate_sitemap(replace(site, send_notifications=False))
+    return next(site.state_dir.glob("*.sqlite"))
+
+
+@pytest.mark.parametrize("damage", [lambda _: b"", lambda old: old[:9000], lambda old: b"?" * len(old)])
+def test_a_lost_queue_fails_one_run_and_says_so(site, root, services, state_with_a_queue, damage):
+    state_with_a_queue.write_bytes(damage(state_with_a_queue.read_bytes()))
+    assert "was damaged" in send_queued(replace(site, dry_run=True)).messages[0]
+    with pytest.raises(SitemapError):
+        generate_sitemap(replace(site, directories=[DirectoryRequest(root / "not-mounted", BASE)]))
+    changes = churn(root)
+    outcome = generate_sitemap(site).notification
+    assert (outcome.failed, "queued there are lost" in " ".join(outcome.messages)) == (True, True)
+    assert services.urls == changes
+    assert not generate_sitemap(site).notification.failed
+
+
+@pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
+def test_a_locked_state_fails_before_publishing(site, root, services, state_with_a_queue, monkeypatch, lock):
+    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0.01)
+    before, changes = published(site.output_path), churn(root)
+    with closing(sqlite3.connect(state_with_a_queue)) as other:
+        other.execute(f"BEGIN {lock}")
+        with pytest.raises(SitemapError, match=r"is locked.*left as it is.*Close the program"):
+            generate_sitemap(site)
+        assert published(site.output_path) == before
+    generate_sitemap(site)
+    assert services.urls == [*changes, f"{BASE}queued"]
+
+
+def test_a_state_that_finds_no_room_fails_before_publishing(site, monkeypatch):
+    connect = sqlite3.connect
+
+    def on_a_full_disk(path, **options):
+        connection = connect(path, **options)
+        if path:
+            connection.execute("PRAGMA max_page_count = 1")
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", on_a_full_disk)
+    with pytest.raises(SitemapError, match=r"disk is full.*left as it is"):
+        generate_sitemap(site)
+    assert (site.output_path.exists(), list(site.state_dir.iterdir())) == (False, [])
+    assert generate_sitemap(replace(site, notify=None)).status == "published"
+
+
+def test_a_windows_share_gives_a_uri_that_sqlite_takes():
+    assert database.read_only_uri(PureWindowsPath(r"\\nas\web\a b.sqlite")) == "file:////nas/web/a%20b.sqlite?mode=ro"
+    assert database.read_only_uri(PureWindowsPath(r"C:\a.sqlite")) == "file:///C:/a.sqlite?mode=ro"
 
 
 def out_of_space(site, step):
@@ -243,13 +321,14 @@ def test_notify_sends_what_no_notify_held_back(command, root, services):
     assert command("notify") == (0, "[www] Nothing is queued.\n")
 
 
-@pytest.mark.parametrize(("answer", "status"), [(403, 75), (429, 75), (422, 1)])
-def test_a_failure_leaves_the_sitemap_published(command, root, services, answer, status):
+@pytest.mark.parametrize("answer", [403, 422, 503])
+def test_a_failure_leaves_the_sitemap_published(command, root, services, answer):
     command("generate")
     changes = churn(root)
-    services.script["indexnow"] = [answer]
+    services.script["indexnow"] = [answer] * 9
     exited, output = command("-q", "generate")
-    assert (exited, f"IndexNow answered {answer}" in output) == (status, True)
+    assert (exited, f"IndexNow answered {answer}" in output) == (75, True)
     assert f"{BASE}a" in published(root / "sitemap.xml")
+    services.script["indexnow"] = []
     assert command("generate", "--format", "json")[0] == 0
-    assert services.urls == (changes if status == 75 else [])
+    assert services.urls == changes

@@ -34,6 +34,8 @@ class Services(ThreadingHTTPServer):
         """The next answers of each service: a status, a status with headers, or DROP. After them, all is well."""
         self.asked = dict.fromkeys(self.script, 0)
         self.read_key_file = lambda url: KEY
+        self.bad_urls = set()
+        """IndexNow answers 422 to a request that holds one."""
         self.submissions, self.sitemaps, self.pings, self.malformed = [], [], [], []
 
     @property
@@ -109,7 +111,9 @@ class _Handler(BaseHTTPRequestHandler):
         folder = re.escape(form["host"] + key_file.path.rpartition("/")[0])
         assert all(map(re.compile(f"https?://{folder}/").match, form["urlList"]))
         if self.server.read_key_file(key_file.geturl()) != form["key"]:
-            return 403, b""
+            return 403, b'{"errorCode": "SiteVerificationNotCompleted"}'
+        if self.server.bad_urls.intersection(form["urlList"]):
+            return 422, b""
         self.server.submissions.append(form)
         return status, b""
 

@@ -2,77 +2,21 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
-from itertools import islice, takewhile
-from typing import Protocol
+from dataclasses import dataclass
+from itertools import islice
 
 from ..domain.errors import PublishError
-from ..domain.notify import INDEXNOW_URLS_PER_REQUEST, Answer, NotifySettings, Verdict
+from ..domain.notify import Answer, NotifySettings
 from ..domain.publishing.changes import ChangeBatch
 from ..domain.sitemap.batch import Batch
 from ..domain.sitemap.dates import DAY, utc_text
-from ..domain.urls import host_of
+from ..domain.wording import counted
+from .notify_delivery import Delivery
+from .notify_ports import Backlog, KeyFiles, Outbox, Pending, Recipient
 from .request import GenerateRequest
 from .result import NotifyOutcome
-
-_ATTEMPTS = 3
-_LONGEST_PAUSE = 30
-"""Seconds. A longer Retry-After is left to a later run, because waiting holds the site's lock."""
-_MOST_PROBLEMS = 10
-
-
-class Outbox(Protocol):
-    """Each method is one transaction, and raises `PublishError` when it cannot be stored."""
-
-    durable: bool
-
-    def stage(self, changes: Iterable[ChangeBatch]) -> None: ...
-
-    def is_staged(self) -> bool: ...
-
-    def release(self, due: Sequence[str], *, queue_urls: bool, live: Iterable[Batch] | None = None) -> None:
-        """Queue what is staged, or only what `live` confirms of it. If anything went live, set the `due` marks."""
-
-    def count(self) -> int: ...
-
-    def queued(self, after: str) -> Iterator[str]:
-        """In order."""
-        ...
-
-    def remove(self, first: str, last: str) -> None: ...
-
-    def mark(self, name: str) -> int:
-        """0 when unset."""
-        ...
-
-    def set_mark(self, name: str, value: int) -> None: ...
-
-
-class Recipient(Protocol):
-    """A service that is told the sitemap's address."""
-
-    name: str
-    identity: str
-    """The same from run to run. May hold secrets."""
-
-    def submit(self, sitemap_url: str) -> Answer: ...
-
-
-@dataclass
-class _Report:
-    sent_urls: int = 0
-    refused: bool = False
-    delayed: bool = False
-    notes: list[str] = field(default_factory=list[str])
-    problems: list[str] = field(default_factory=list[str])
-
-    def problem(self, sentence: str) -> None:
-        if sentence not in self.problems and len(self.problems) < _MOST_PROBLEMS:
-            self.problems.append(sentence)
 
 
 @dataclass(frozen=True)
@@ -81,18 +25,20 @@ class OutboxAnnouncer:
     settings: NotifySettings
     outbox: Outbox
     submit_urls: Callable[[list[str], str], Answer]
-    """Sends IndexNow the URLs that one key file vouches for."""
-    place_key_files: Callable[[], dict[str, str]]
-    """Returns advice on each key file that it could not write, by URL."""
     recipients: Sequence[Recipient]
+    key_files: KeyFiles | None
+    """None without a key, or away from the site's files."""
+    next_attempt: str = "Queued for the next run or `hugesitemap notify`"
 
     def settle(self, live: Callable[[], Iterator[Batch]]) -> None:
         if self.outbox.is_staged():
             self._release(live())
+        self._retire_key_files()
 
     def stage(self, changes: Iterable[ChangeBatch]) -> None:
         # Without IndexNow the URLs serve only to show whether an interrupted run published, and a few will do.
         self.outbox.stage(changes if self.settings.indexnow_key else islice(changes, 1))
+        self.outbox.save()
 
     def confirm(self) -> None:
         try:
@@ -100,120 +46,89 @@ class OutboxAnnouncer:
         except PublishError:
             return  # The sitemap is live and the changes stay staged, which `deliver` reports.
 
-    def deliver(self, sitemap_url: str) -> NotifyOutcome:
-        report = _Report()
-        if self.settings.indexnow_key and not self.request.dry_run:
-            unplaced = self.place_key_files()
-            report.notes += [advice for url, advice in unplaced.items() if not self.outbox.mark(f"verified {url}")]
-        if self.request.send_notifications and not self.request.dry_run:
-            try:
-                self._send_urls(report)
-                for recipient in self._due_recipients():
-                    self._send_sitemap(recipient, sitemap_url, report)
-            except PublishError:
-                report.delayed = True
-                report.problem("What was sent cannot be recorded, and may be sent again. Free space in state_dir.")
-        return self._outcome(report)
+    def take_over(self, locs: Iterable[str]) -> None:
+        """Queue what a run elsewhere has published."""
+        self.outbox.enqueue(locs if self.settings.indexnow_key else ())
+        for recipient in self.recipients:
+            self.outbox.set_mark(_due(recipient), self.outbox.mark(_due(recipient)) or int(time.time()))
+
+    def deliver(self, sitemap_url: str, *, discard_rest: bool = False) -> NotifyOutcome:
+        if self.request.dry_run:
+            pending = self.pending()
+            messages = [self.outbox.loss, *(f"Queued: {each}." for each in pending.phrases())]
+            return NotifyOutcome(0, pending.urls, messages=tuple(filter(None, messages)))
+        delivery = Delivery(self.settings, self.outbox, self.submit_urls)
+        loss = self.outbox.loss
+        try:
+            if self.key_files:
+                unplaced = self.key_files.place().items()
+                delivery.notes += [advice for url, advice in unplaced if not self.outbox.mark(f"verified {url}")]
+            if self.request.send_notifications:
+                self._send(delivery, sitemap_url)
+            if discard_rest:
+                self._discard(delivery)
+            self.outbox.forget_loss()
+            self.outbox.save()
+        except PublishError as error:
+            delivery.delay(f"What was sent could not be recorded, and may be sent again: {error}")
+        return self._outcome(delivery, loss)
+
+    def pending(self) -> Pending:
+        backlog = self.outbox.backlog() if self.settings.indexnow_key else Backlog()
+        due = [(each.name, since) for each in self.recipients if (since := self.outbox.mark(_due(each)))]
+        since = min(filter(None, [backlog.since, *(since for _, since in due)]), default=0)
+        return Pending(backlog.urls, tuple(name for name, _ in due), since, self.outbox.is_staged())
 
     def _release(self, live: Iterable[Batch] | None) -> None:
-        due = [f"due {recipient.identity}" for recipient in self.recipients]
-        self.outbox.release(due, queue_urls=bool(self.settings.indexnow_key), live=live)
+        self.outbox.release(list(map(_due, self.recipients)), queue_urls=bool(self.settings.indexnow_key), live=live)
 
-    def _due_recipients(self) -> list[Recipient]:
-        return [recipient for recipient in self.recipients if self.outbox.mark(f"due {recipient.identity}")]
-
-    def _requests(self) -> Iterator[tuple[list[str], str]]:
-        """The queue in runs of URLs that share a key file, and so a host."""
-        key_file_url, after = self.settings.key_file_url, ""
-        while first := next(self.outbox.queued(after), None):
-            key_file = key_file_url(first)
-            run = takewhile(lambda loc, own=key_file: key_file_url(loc) == own, self.outbox.queued(after))
-            locs = list(islice(run, INDEXNOW_URLS_PER_REQUEST))
-            del run  # Its open cursor would outlast the next write.
-            after = locs[-1]
-            yield locs, key_file
-
-    def _send_urls(self, report: _Report) -> None:
-        if not self.settings.indexnow_key:
+    def _retire_key_files(self) -> None:
+        """Before the sources are read, since a walk would list the file of a key that it no longer knows."""
+        if self.key_files is None or all(self.outbox.mark(f"key file {url}") for url in self.key_files.urls):
             return
-        rejected_key_file = None
-        for locs, key_file in self._requests():
-            if key_file == rejected_key_file:
-                continue
-            answer = self._ask(self.settings.indexnow_endpoint, partial(self.submit_urls, locs, key_file))
-            if answer.verdict in (Verdict.KEY_REJECTED, Verdict.UNAVAILABLE):
-                report.delayed = True
-                report.problem(f"IndexNow {answer.detail}")
-                if answer.verdict is Verdict.UNAVAILABLE:
-                    return
-                rejected_key_file = key_file
-                continue
-            if answer.verdict is Verdict.REJECTED:
-                report.refused = True
-                report.problem(
-                    f"IndexNow {answer.detail} {_urls(len(locs))} of {host_of(locs[0])} will not be sent again."
-                )
-            else:
-                report.sent_urls += len(locs)
-            self.outbox.remove(locs[0], locs[-1])
-            if answer.verdict is Verdict.ACCEPTED:
-                self.outbox.set_mark(f"verified {key_file}", 1)
+        kinds = ("key file", "verified")
+        for url in self.key_files.remove_others(lambda url: any(self.outbox.mark(f"{kind} {url}") for kind in kinds)):
+            for kind in kinds:
+                self.outbox.set_mark(f"{kind} {url}", 0)
+        for url in self.key_files.urls:
+            self.outbox.set_mark(f"key file {url}", int(time.time()))
 
-    def _send_sitemap(self, recipient: Recipient, sitemap_url: str, report: _Report) -> None:
-        answer = self._ask(recipient.identity, partial(recipient.submit, sitemap_url))
-        if answer.verdict is Verdict.ACCEPTED:
-            report.notes.append(f"Submitted the sitemap to {recipient.name}.")
-        else:
-            report.problem(f"{recipient.name[0].upper()}{recipient.name[1:]} {answer.detail}")
-            if answer.verdict is not Verdict.REJECTED:
-                report.delayed = True
-                return
-            report.refused = True
-        self.outbox.set_mark(f"due {recipient.identity}", 0)
+    def _send(self, delivery: Delivery, sitemap_url: str) -> None:
+        if self.settings.indexnow_key:
+            delivery.send_urls()
+        for recipient in self.recipients:
+            if self.outbox.mark(_due(recipient)) and delivery.send_sitemap(recipient, sitemap_url):
+                self.outbox.set_mark(_due(recipient), 0)
 
-    def _ask(self, service: str, send: Callable[[], Answer]) -> Answer:
-        """Send, but never sooner than the service's Retry-After allows, even one given to an earlier run."""
-        mark = f"wait {service}"
-        until = self.outbox.mark(mark)
-        pause = until - time.time()
-        if _LONGEST_PAUSE < pause <= DAY + 1:
-            return Answer(Verdict.UNAVAILABLE, f"asked us to wait until {utc_text(until)}.")
-        if pause > DAY:
-            pause = 0  # The clock was set back.
-        attempts = 0
-        while True:
-            time.sleep(max(pause, 0))
-            answer = send()
-            attempts += 1
-            if answer.verdict is not Verdict.UNAVAILABLE or answer.retry_after is None:
-                return answer
-            pause = min(answer.retry_after, DAY - 1)
-            if pause > _LONGEST_PAUSE or attempts == _ATTEMPTS:
-                until = math.ceil(time.time() + pause) if pause else 0
-                self.outbox.set_mark(mark, until)
-                wait = f" It asks us to wait until {utc_text(until)}." if until else ""
-                return Answer(answer.verdict, answer.detail + wait)
+    def _discard(self, delivery: Delivery) -> None:
+        if waiting := self.pending().phrases():
+            self.outbox.clear()
+            for recipient in self.recipients:
+                self.outbox.set_mark(_due(recipient), 0)
+            delivery.problems.append(f"Discarded {', '.join(waiting)}.")
+            delivery.delayed = False
 
-    def _outcome(self, report: _Report) -> NotifyOutcome:
-        pending = self.outbox.count() if self.settings.indexnow_key else 0
-        waiting = [f"{_urls(pending)} for IndexNow"] * bool(pending)
-        waiting += [f"the sitemap for {recipient.name}" for recipient in self._due_recipients()]
-        messages = [f"Sent {_urls(report.sent_urls)} to IndexNow."] * bool(report.sent_urls)
-        messages += report.notes + report.problems
-        if self.request.dry_run:
-            return NotifyOutcome(0, pending, messages=tuple(f"Queued: {each}." for each in waiting))
-        if self.outbox.is_staged():
-            report.delayed = True
-            waiting.append("this run's changes, once state_dir has room")
-        lost = bool(waiting) and not self.outbox.durable
-        if lost:
-            messages.append(f"Neither sent nor stored: {', '.join(waiting)}. Set state_dir to a writable folder.")
+    def _outcome(self, delivery: Delivery, loss: str) -> NotifyOutcome:
+        pending = self.pending()
+        waiting = ", ".join(pending.phrases())
+        delayed, failed = delivery.delayed or pending.unsettled, delivery.dropped or bool(loss)
+        messages = [f"Sent {counted(delivery.sent_urls, 'URL')} to IndexNow."] if delivery.sent_urls else []
+        messages += filter(None, [*delivery.notes, loss, *delivery.problems])
+        is_handed_on = self.request.changes_path is not None and not self.request.send_notifications
+        if waiting and not self.outbox.durable and not is_handed_on:
+            delayed, failed = False, True
+            messages.append(f"Neither sent nor stored: {waiting}. Set state_dir to a writable folder.")
+        elif delayed and pending.since and time.time() - pending.since > DAY:
+            # Schedulers are told to take exit 75 for success, so nobody would ever look.
+            delayed, failed = False, True
+            messages.append(
+                f"Pending since {utc_text(pending.since)}, which is over a day: {waiting}. Each run tries again. "
+                "Mend the cause, or give up with `hugesitemap notify --discard`."
+            )
         elif waiting:
-            messages.append(f"Queued for the next run or `hugesitemap notify`: {', '.join(waiting)}.")
-        return NotifyOutcome(
-            report.sent_urls, pending, report.delayed and not lost, report.refused or lost, tuple(messages)
-        )
+            messages.append(f"{self.next_attempt}: {waiting}.")
+        return NotifyOutcome(delivery.sent_urls, pending.urls, delayed, failed, tuple(messages))
 
 
-def _urls(count: int) -> str:
-    return f"{count:,} URL{'s' * (count != 1)}"
+def _due(recipient: Recipient) -> str:
+    return f"due {recipient.identity}"

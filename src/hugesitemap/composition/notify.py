@@ -2,42 +2,83 @@
 
 from __future__ import annotations
 
+import os
+from contextlib import closing
+from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
+from ..adapters.notify.bucket_outbox import BucketOutbox
+from ..adapters.notify.changes_file import read_changes
 from ..adapters.notify.indexnow import submit_urls
-from ..adapters.notify.key_file import place_key_files
+from ..adapters.notify.key_file import ServedKeyFiles
 from ..adapters.notify.ping import Ping
 from ..adapters.notify.search_console import SearchConsole
-from ..adapters.state.outbox import SqliteOutbox
-from ..application.notify import OutboxAnnouncer, Recipient
-from ..application.ports import Announcer, StateFile
-from ..application.request import GenerateRequest
-from ..application.result import NotifyOutcome
+from ..adapters.site_output import naming_of, state_path_of
+from ..adapters.sitemap_lxml import write_sitemap
+from ..adapters.state.database import SqliteState, temporary_database
+from ..adapters.state.outbox import SqliteOutbox, outbox_in
+from ..application.notify import OutboxAnnouncer
+from ..domain.locations import bucket_place
 from ..domain.notify import NotifySettings
-from ..domain.urls import folder_url
+from ..domain.urls import folder_url, spell_path
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from ..application.notify_ports import KeyFiles, Outbox, Recipient
+    from ..application.ports import StateFile
+    from ..application.publishing.output import Output
+    from ..application.request import GenerateRequest
+    from ..application.result import NotifyOutcome
 
 
-def announcer_for(request: GenerateRequest, state: StateFile) -> Announcer:
+def announcer_of(output: Output) -> OutboxAnnouncer:
+    request, state = output.workspace.request, SqliteState.of(output.workspace.state)
+    outbox = BucketOutbox(output.store, output.naming) if bucket_place(request.output_path) else outbox_in(state)
+    settings = request.notify
+    key_files = ServedKeyFiles(request, settings, state) if settings and settings.indexnow_key else None
+    return announcer_over(request, outbox, key_files)
+
+
+def announcer_for(request: GenerateRequest, state: StateFile) -> OutboxAnnouncer:
+    settings, state = request.notify, SqliteState.of(state)
+    key_files = ServedKeyFiles(request, settings, state) if settings and settings.indexnow_key else None
+    return announcer_over(request, outbox_in(state), key_files)
+
+
+def announcer_over(request: GenerateRequest, outbox: Outbox, key_files: KeyFiles | None = None) -> OutboxAnnouncer:
     settings = request.notify or NotifySettings()
     recipients: list[Recipient] = [Ping(template) for template in dict.fromkeys(settings.ping)]
     if settings.search_console_credentials is not None:
         site = settings.search_console_property or folder_url(request.base_url, "base_url")
         recipients.insert(0, SearchConsole(settings.search_console_credentials, site, settings.search_console_endpoint))
-    return OutboxAnnouncer(
-        request,
-        settings,
-        SqliteOutbox(state),
-        partial(submit_urls, settings),
-        partial(place_key_files, request, settings),
-        recipients,
-    )
+    return OutboxAnnouncer(request, settings, outbox, partial(submit_urls, settings), recipients, key_files)
 
 
-def send_queued(request: GenerateRequest) -> NotifyOutcome:
-    """Send what earlier runs left in the outbox, without looking at any source."""
-    from ..adapters.sitemap_lxml import write_sitemap
+def send_queued(request: GenerateRequest, changes: Path | None = None, *, discard_rest: bool = False) -> NotifyOutcome:
+    """Send what earlier runs left in the outbox or in a file of changes, without looking at any source."""
+    if changes and not bucket_place(request.output_path) and not os.path.exists(state_path_of(request)):
+        return _send_from_afar(request, changes)
+    with write_sitemap(request=replace(request, jobs=1, scheduler=None)) as output:
+        announcer = announcer_of(output)
+        if not request.dry_run:
+            announcer.settle(output.published_entries)
+        if changes:
+            _queue_changes(announcer, changes)
+        return announcer.deliver(output.sitemap_url, discard_rest=discard_rest)
 
-    with write_sitemap(request=request) as output:
-        announcer = announcer_for(request, output.workspace.state)
-        announcer.settle(output.workspace.published_entries)
-        return announcer.deliver(output.sitemap_url)
+
+def _send_from_afar(request: GenerateRequest, changes: Path) -> NotifyOutcome:
+    """The site was built elsewhere, so the file is its only queue, and this machine's disk is left alone."""
+    with closing(temporary_database()) as database:
+        announcer = announcer_over(request, SqliteOutbox(database, "a temporary file", durable=True))
+        announcer = replace(announcer, next_attempt=f"Not sent yet, so run `notify --changes {changes}` again")
+        _queue_changes(announcer, changes)
+        return announcer.deliver(request.output_folder_url() + spell_path(naming_of(request).entry_point))
+
+
+def _queue_changes(announcer: OutboxAnnouncer, changes: Path) -> None:
+    site = announcer.request.name
+    if any(change.site == site for change in read_changes(changes)):
+        announcer.take_over(change.loc for change in read_changes(changes) if change.site == site and change.announce)

@@ -10,7 +10,8 @@ from os import PathLike
 from urllib.parse import quote
 
 from .errors import ConfigurationError
-from .urls import spell
+from .urls import origin_of, spell
+from .web.retry import is_temporary
 
 INDEXNOW_KEY = re.compile(r"[A-Za-z0-9-]{8,128}")
 INDEXNOW_URLS_PER_REQUEST = 10_000
@@ -67,7 +68,7 @@ class NotifySettings:
         location = self.indexnow_key_location
         if location and loc.startswith(location[: location.rindex("/") + 1]):
             return location
-        return f"{loc[: loc.index('/', len('https://'))]}/{self.indexnow_key}.txt"
+        return f"{origin_of(loc)}{self.indexnow_key}.txt"
 
     def key_file_label(self, url: str) -> str:
         """How messages speak of a key file without giving it away."""
@@ -87,7 +88,7 @@ def _web_address(url: str, setting: str) -> str:
     return spelled
 
 
-class Verdict(Enum):
+class Reception(Enum):
     ACCEPTED = auto()
     KEY_UNCHECKED = auto()
     """Accepted, though the service has yet to fetch the key file."""
@@ -96,19 +97,19 @@ class Verdict(Enum):
     UNAVAILABLE = auto()
     """Stays queued, and the service is left alone for the rest of the run."""
     REJECTED = auto()
-    """Sending it again would not help, so it leaves the queue."""
+    """Sending the same again would not help."""
 
 
 @dataclass(frozen=True)
 class Answer:
-    verdict: Verdict
+    reception: Reception
     detail: str = ""
     """What happened and the remedy, to follow the service's name in a sentence. Holds no secret."""
     retry_after: float | None = None
 
 
-def verdict_of(status: int) -> Verdict:
+def reception_of(status: int) -> Reception:
     """What a status means where the service gives it no meaning of its own."""
     if 200 <= status < 300:
-        return Verdict.ACCEPTED
-    return Verdict.UNAVAILABLE if status in (408, 425, 429) or status >= 500 else Verdict.REJECTED
+        return Reception.ACCEPTED
+    return Reception.UNAVAILABLE if is_temporary(status) or status == 425 else Reception.REJECTED

@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import json
 
-from ...domain.notify import Answer, NotifySettings, Verdict
+from ...domain.notify import Answer, NotifySettings, Reception
 from ...domain.urls import host_of
 from .exchange import answer_of, exchange
 
-_REMEDIES = {
-    400: "It found the request malformed.",
-    422: "It finds that the URLs and the key do not belong to that host.",
-    429: "It has had too many requests.",
-}
+_UNVERIFIED = b"SiteVerificationNotCompleted"
 
 
 def submit_urls(settings: NotifySettings, locs: list[str], key_file: str) -> Answer:
@@ -24,11 +20,16 @@ def submit_urls(settings: NotifySettings, locs: list[str], key_file: str) -> Ans
     if isinstance(response, Answer):
         return response
     if response.status == 202:
-        return Answer(Verdict.KEY_UNCHECKED)
+        return Answer(Reception.KEY_UNCHECKED)
+    if response.status == 403 and _UNVERIFIED in response.body:
+        return answer_of(response, "It is still verifying the key, as it does with a new one.", Reception.KEY_REJECTED)
     if response.status in (401, 403):
-        remedy = f"It rejects the key: check that {settings.key_file_label(key_file)} is public and holds it."
-        return answer_of(response, remedy, Verdict.KEY_REJECTED)
+        remedy = (
+            "It has not verified the key. A new key can take a while; "
+            f"otherwise check that {settings.key_file_label(key_file)} is public and holds it."
+        )
+        return answer_of(response, remedy, Reception.KEY_REJECTED)
     if response.is_redirect or response.status in (404, 405, 410):
         # Nothing is wrong with the URLs, so they wait for the right address.
-        return answer_of(response, "Check indexnow_endpoint.", Verdict.UNAVAILABLE)
-    return answer_of(response, _REMEDIES.get(response.status, ""))
+        return answer_of(response, "Check indexnow_endpoint.", Reception.UNAVAILABLE)
+    return answer_of(response, "It has had too many requests." if response.status == 429 else "")

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ...application.request import StrPath, absolute
-from ...domain.notify import Answer, Verdict, verdict_of
+from ...domain.notify import Answer, Reception, reception_of
 from .exchange import answer_of, exchange
 
 _SCOPE = "https://www.googleapis.com/auth/webmasters"
@@ -40,7 +40,7 @@ class SearchConsole:
             return response
         if response.status in (401, 403):
             remedy = f"Enable the Search Console API for {account}, and make it a full user of {self._site}."
-            return answer_of(response, remedy, Verdict.KEY_REJECTED)
+            return answer_of(response, remedy, Reception.KEY_REJECTED)
         if response.status in (400, 404):
             return answer_of(response, f"Check that the property {self._site} exists and covers {sitemap_url}.")
         return answer_of(response)
@@ -69,7 +69,7 @@ class SearchConsole:
 
 
 def _no_key(detail: str) -> _SignInError:
-    return _SignInError(Answer(Verdict.KEY_REJECTED, detail))
+    return _SignInError(Answer(Reception.KEY_REJECTED, detail))
 
 
 def _transport(
@@ -81,9 +81,9 @@ def _transport(
         answer = response
     elif response.status == 200:
         return SimpleNamespace(status=response.status, headers=response.headers, data=response.body)
-    elif verdict_of(response.status) is Verdict.UNAVAILABLE:
+    elif reception_of(response.status) is Reception.UNAVAILABLE:
         answer = answer_of(response)
     else:
         remedy = "Check that the service account and its key still exist, and that this machine's clock is right."
-        answer = answer_of(response, remedy, Verdict.KEY_REJECTED)
-    raise _SignInError(Answer(answer.verdict, f"sign-in {answer.detail}", answer.retry_after))
+        answer = answer_of(response, remedy, Reception.KEY_REJECTED)
+    raise _SignInError(Answer(answer.reception, f"sign-in {answer.detail}", answer.retry_after))

@@ -15,6 +15,8 @@ class _Step(NamedTuple):
     """Each start URL has a pair of tables, so that no query of the crawl's hot path has to ask whose row it is."""
 
 
+_NOW = "CAST(strftime('%s', 'now') AS INTEGER)"
+
 _FORMAT_1 = _Step(
     shared=(
         "CREATE TABLE IF NOT EXISTS published_files (signature TEXT PRIMARY KEY, facts TEXT)",
@@ -52,6 +54,11 @@ _FORMAT_2 = _Step(
     shared=(
         "CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
         "CREATE TABLE page_facts (tree, loc, stamp, facts, PRIMARY KEY (tree, loc)) WITHOUT ROWID",
+        "ALTER TABLE notify_staged ADD COLUMN format INTEGER DEFAULT 1",
+        "ALTER TABLE notify_queue ADD COLUMN since INTEGER",
+        # A mark that was a flag is now the time when it was set.
+        f"UPDATE notify_marks SET value = {_NOW} WHERE value = 1",
+        f"UPDATE notify_queue SET since = {_NOW}",
     ),
 )
 _STEPS = (_FORMAT_1, _FORMAT_2)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -20,9 +21,16 @@ if TYPE_CHECKING:
 
 @click.command("notify", cls=RichCommand)
 @site_option
+@click.option(
+    "--changes",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also announce what `generate --changes FILE` published, perhaps on another machine.",
+)
+@click.option("--discard", is_flag=True, help="Give up on whatever cannot be sent now.")
 @click.option("--dry-run", is_flag=True, help="Show what is queued, and send nothing.")
 @click.pass_obj
-def command(invocation: Invocation, selection: str, dry_run: bool) -> int:
+def command(invocation: Invocation, selection: str, changes: Path | None, discard: bool, dry_run: bool) -> int:
     """Send queued notifications to search engines.
 
     Retries what failed, and sends what `generate --no-notify` held back.
@@ -34,15 +42,29 @@ def command(invocation: Invocation, selection: str, dry_run: bool) -> int:
     sites = [site for site in invocation.sites(selection) if site.notify is not None]
     if not sites:
         raise ConfigurationError("no selected site has a [site.notify] table. Add one with indexnow_key, say.")
-    return gravest([_notify(invocation, site, dry_run) for site in sites])
+    if changes:
+        _check_changes(changes, {site.name for site in invocation.sites()})
+    return gravest([_notify(invocation, site, changes, discard=discard, dry_run=dry_run) for site in sites])
 
 
-def _notify(invocation: Invocation, site: SiteConfig, dry_run: bool) -> int:
+def _check_changes(path: Path, configured: set[str]) -> None:
+    """The whole file, before anything is sent."""
+    from ...notify.changes_file import read_changes
+
+    named = {change.site for change in read_changes(path)}
+    if named and not named & configured:
+        raise ConfigurationError(
+            f"{path} holds changes of {', '.join(map(repr, sorted(named)[:5]))}, but no site has that name. "
+            "Give both commands the same configuration."
+        )
+
+
+def _notify(invocation: Invocation, site: SiteConfig, changes: Path | None, *, discard: bool, dry_run: bool) -> int:
     from ....composition import request_for
     from ....composition.notify import send_queued
 
     try:
-        outcome = send_queued(replace(request_for(site), dry_run=dry_run))
+        outcome = send_queued(replace(request_for(site), dry_run=dry_run), changes, discard_rest=discard)
     except (SitemapError, OSError) as error:
         invocation.report_error(error, site.name)
         return status_of(error)
