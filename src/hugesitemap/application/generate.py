@@ -16,7 +16,7 @@ from ..domain.publishing.screening import within_length_limits
 from ..domain.sitemap.batch import Batch
 from ..domain.urls import folder_url, host_of, spell
 from .ordering import merge, overlay
-from .ports import Announcer, Source, StateFile, Workspace
+from .ports import Announcer, Source, Workspace
 from .publishing.change_log import ChangeLog
 from .publishing.deltas import add_deltas
 from .publishing.draft import Draft
@@ -51,7 +51,7 @@ def generate_sitemap(
     *,
     content_source: ContentSource,
     write_sitemap: WriteSitemap,
-    announcer_for: Callable[[GenerateRequest, StateFile], Announcer] | None = None,
+    announcer_for: Callable[[Output], Announcer] | None = None,
     watch: Callable[[Batch], object] | None = None,
 ) -> GenerateResult:
     """`watch` sees each batch of the new set as it passes."""
@@ -65,7 +65,7 @@ def generate_sitemap(
     request = replace(request, allowed_hosts=_named_hosts(request, sources))
     with write_sitemap(request=request) as output:
         workspace = output.workspace
-        announcer = announcer_for(request, workspace.state) if announcer_for and request.notify else None
+        announcer = announcer_for(output) if announcer_for and request.notify else None
         if announcer and not request.dry_run:
             announcer.settle(workspace.published_entries)
         changes = ChangeLog(workspace)

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from ..adapters.config.models import SiteConfig
     from ..adapters.filesystem.explain import Explanation
     from ..application.generate import ContentSource
-    from ..application.ports import Announcer, Source, StateFile
-    from ..application.publishing.output import WriteSitemap
+    from ..application.ports import Announcer, Source
+    from ..application.publishing.output import Output, WriteSitemap
     from ..application.result import GenerateResult
     from ..domain.sitemap.batch import Batch
 
@@ -101,7 +101,7 @@ def _sources(site: SiteConfig) -> list[Source]:
     return sources
 
 
-def _announcer_for(request: GenerateRequest, state: StateFile) -> Announcer:
-    from .notify import announcer_for
+def _announcer_for(output: Output) -> Announcer:
+    from .notify import announcer_of
 
-    return announcer_for(request, state)
+    return announcer_of(output)
