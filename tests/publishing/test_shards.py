@@ -58,7 +58,7 @@ def test_insertion_splits_its_own_shard_and_the_next_one_fits(output):
 
 def test_three_shards_shrink_to_one(output):
     from_rows(output, pages(range(30)), max_urls=10)
-    result = from_rows(output, pages(range(0, 30, 4)), max_urls=10)
+    result = from_rows(output, pages(range(0, 30, 4)), max_urls=10, allow_shrink=True)
     assert list(output.parent.iterdir()) == [output]
     assert (len(published(output)), result.removed) == (8, 22)
 
@@ -132,7 +132,7 @@ def test_an_unmarked_set_is_taken_over_in_place(output, tmp_path):
     output.with_name("sitemap9.xml").write_text("not named by the index")
     changes = tmp_path / "changes.jsonl"
     rows = [*pages(range(1, 5)), {"loc": "/a b", "lastmod": "2026-01-01"}]
-    result = from_rows(output, rows, max_urls=3, changes_path=changes, delta_keep=5)
+    result = from_rows(output, rows, max_urls=3, changes_path=changes, delta_keep=5, allow_shrink=True)
     assert sorted(contents(output.parent)) == ["sitemap.xml", "sitemap1.xml", "sitemap2.xml", "sitemap9.xml"]
     assert (result.added, result.changed, result.removed) == (1, 0, 301)
     assert changes_in(changes)[-2:] == [(URL + "gone", "removed"), (URL + "p00004", "added")]
@@ -143,7 +143,7 @@ def test_a_strangers_file_keeps_its_name(output):
     output.with_name("sitemap2.xml").write_text("mine")
     result = from_rows(output, pages(range(25)), max_urls=10)
     assert written(result) == ["sitemap.xml", "sitemap1.xml", "sitemap3.xml", "sitemap4.xml"]
-    from_rows(output, pages(range(5)), max_urls=10)
+    from_rows(output, pages(range(5)), max_urls=10, allow_shrink=True)
     assert output.with_name("sitemap2.xml").read_text() == "mine"
 
 
@@ -152,7 +152,7 @@ def test_sites_with_similar_names_share_a_folder(output):
     theirs = snapshot(output.parent)
     from_rows(output, pages(range(15)), max_urls=1)
     assert len(published(output)) == 15
-    from_rows(output, pages(range(1)))
+    from_rows(output, pages(range(1)), allow_shrink=True)
     assert theirs.items() <= snapshot(output.parent).items()
 
 
@@ -203,8 +203,10 @@ NODES = st.lists(
 @given(st.lists(st.tuples(st.text("a&'", min_size=1), st.booleans(), st.booleans(), NODES), min_size=1))
 def test_the_planned_size_is_the_written_size(rows):
     batch = Batch.from_lines(
-        f"{loc}\t{'2026-01-01' * dated}\t{'daily' * more}\t{'0.5000' * more}\t{pack(nodes)}"
-        for loc, dated, more, nodes in rows
+        [
+            f"{loc}\t{'2026-01-01' * dated}\t{'daily' * more}\t{'0.5000' * more}\t{pack(nodes)}"
+            for loc, dated, more, nodes in rows
+        ]
     )
     assert [unpack(packed) for packed in batch.extensions] == [row[3] for row in rows]
     xml = writer.encode(Mark(), [batch], list(NAMESPACES))

@@ -1,33 +1,28 @@
-"""The pipeline: sources, merge, shards, guard, deltas, publish, notify."""
+"""A full run: every source is read to its end, and the site is published as they have it."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..domain.errors import ConfigurationError
-from ..domain.publishing.changes import ADDED, CHANGED, REMOVED
-from ..domain.publishing.guard import check_not_empty, check_shrink
-from ..domain.publishing.screening import within_length_limits
-from ..domain.sitemap.batch import Batch
 from ..domain.urls import folder_url, host_of, spell
-from .ordering import merge, overlay
-from .ports import Announcer, Source, Workspace
-from .publishing.change_log import ChangeLog
-from .publishing.deltas import add_deltas
-from .publishing.draft import Draft
-from .publishing.publication import Publication, prepare
-from .publishing.sharding import Sharding
+from .gathering import Gathering, Reading
+from .ports import Source
+from .publishing.run import AnnouncerFor, publish
 from .request import DirectoryRequest, GenerateRequest, StrPath
-from .result import FileSummary, GenerateResult
+from .result import GenerateResult
+from .sources import Described, SourceFacts
 
 if TYPE_CHECKING:
     from ..domain.filters import FilterSpec
-    from .publishing.output import Output, WriteSitemap
+    from ..domain.publishing.memory import Memory
+    from ..domain.sitemap.batch import Batch
+    from .publishing.output import WriteSitemap
+    from .publishing.sharding import Sharding
 
 __all__ = ["ContentSource", "DirectoryRequest", "GenerateRequest", "GenerateResult", "generate_sitemap"]
 
@@ -42,7 +37,7 @@ class ContentSource(Protocol):
         default_priority: float | None,
         directory_urls: bool,
     ) -> Source | Iterable[object]:
-        """A directory's other options are passed as keywords too, but only those that it sets."""
+        """A directory that sets any other option is also passed whole, as the keyword `directory`."""
         ...
 
 
@@ -51,7 +46,7 @@ def generate_sitemap(
     *,
     content_source: ContentSource,
     write_sitemap: WriteSitemap,
-    announcer_for: Callable[[Output], Announcer] | None = None,
+    announcer_for: AnnouncerFor | None = None,
     watch: Callable[[Batch], object] | None = None,
 ) -> GenerateResult:
     """`watch` sees each batch of the new set as it passes."""
@@ -60,84 +55,49 @@ def generate_sitemap(
         raise ConfigurationError(
             "notify needs the announcer_for port. Call hugesitemap.generate_sitemap, which has it."
         )
-    given = [*(_walk(content_source, request, directory) for directory in request.directories), *request.sources]
-    sources = [_as_source(each) for each in given]
-    request = replace(request, allowed_hosts=_named_hosts(request, sources))
-    with write_sitemap(request=request) as output:
-        workspace = output.workspace
-        announcer = announcer_for(output) if announcer_for and request.notify else None
-        if announcer and not request.dry_run:
-            announcer.settle(workspace.published_entries)
-        changes = ChangeLog(workspace)
-        url_count, publication = _stage(output, sources, changes, watch)
-        if not request.dry_run:
-            if announcer and publication.changes_entries:
-                announcer.stage(changes.batches() if output.published.is_adopted else ())
-            output.commit(publication.phases, (each.file for each in publication.files))
-            if announcer and publication.changes_entries:
-                announcer.confirm()
-        if request.changes_path is not None:
-            output.record_changes(changes.batches())
-        notification = announcer.deliver(output.sitemap_url) if announcer else None
-    files = _summaries(request, publication)
-    return GenerateResult(
-        url_count,
-        paths_written=() if request.dry_run else tuple(file.path for file in files),
-        was_split=files[-1].kind == "index",
-        status="dry-run" if request.dry_run else "published" if any(file.written for file in files) else "unchanged",
-        files=files,
-        sitemap_url=output.sitemap_url,
-        added=changes.counts[ADDED],
-        changed=changes.counts[CHANGED],
-        removed=changes.counts[REMOVED],
-        change_examples=changes.examples,
-        tally=workspace.tally,
-        notification=notification,
-        seconds=time.perf_counter() - started,
-    )
+    readings = [_directory_reading(content_source, request, directory) for directory in request.directories]
+    readings += [reading_of(each, number) for number, each in enumerate(request.sources, 1)]
+    with write_sitemap(request=completed(request, [reading.facts for reading in readings])) as output:
+        published = output.published
+        gathering = Gathering(readings, replace(output.workspace, published_format=published.format))
+
+        def fill(sharding: Sharding) -> Memory:
+            with closing(gathering.batches(published.memory if published.children else None)) as batches:
+                for batch, sections in batches:
+                    if watch:
+                        watch(batch)
+                    sharding.add(batch, sections)
+            return gathering.memory
+
+        return publish(output, fill, announcer_for=announcer_for, started=started, gathering=gathering)
 
 
-def _stage(
-    output: Output, sources: list[Source], changes: ChangeLog, watch: Callable[[Batch], object] | None
-) -> tuple[int, Publication]:
-    workspace, request = output.workspace, output.workspace.request
-    draft = Draft(output)
-    sharding = Sharding(output, draft, changes)
-    with ExitStack() as cleanup:
-        for batch in _entries(sources, workspace, cleanup):
-            if watch:
-                watch(batch)
-            sharding.add(batch)
-    count = sharding.url_count
-    check_not_empty(count, workspace.tally)
-    only_shard = sharding.finish()
-    if not request.allow_shrink:
-        before = count - changes.counts[ADDED] + changes.counts[REMOVED]
-        check_shrink(before, count, request.max_shrink, workspace.tally.empty_directories, changes.removed_locs)
-    add_deltas(output, draft, changes)
-    return count, prepare(output, draft, only_shard, changes)
+def reading_of(given: Any, number: int) -> Reading:
+    """Of one of a request's `sources`, counted from 1."""
+    source = _as_source(given)
+    if isinstance(source, Described):
+        return Reading(source, source.facts)
+    name = type(source).__name__
+    return Reading(source, SourceFacts(name, f"source {number} ({name})", hosts=tuple(getattr(source, "hosts", ()))))
 
 
-def _entries(sources: list[Source], workspace: Workspace, cleanup: ExitStack) -> Iterator[Batch]:
-    explicit = Batch()
-    if workspace.request.explicit_entries:
-        from .rows import explicit_batch
-
-        explicit = explicit_batch(workspace.request.explicit_entries, workspace)
-    streams = [source.batches(workspace) for source in sources]
-    for stream in streams:
-        # When the run fails, a source must let go of its connections while the workspace is still open.
-        cleanup.callback(getattr(stream, "close", lambda: None))
-    merged = overlay(explicit, merge(streams, workspace.tally))
-    return filter(None, (within_length_limits(batch, workspace.tally) for batch in merged))
+def completed(request: GenerateRequest, sources: Sequence[SourceFacts]) -> GenerateRequest:
+    """Every host that the site's own settings name is allowed."""
+    for source in sources:
+        if source.section and source.section not in [section.name for section in request.sections]:
+            raise ConfigurationError(f"{source.label} goes to section {source.section!r}. Add that to sections.")
+    urls = [folder_url(request.base_url, "base_url"), request.output_folder_url()]
+    urls += [folder_url(directory.url_prefix, "url") for directory in request.directories]
+    urls += filter(None, (spell(entry.loc) for entry in request.explicit_entries))
+    hosts = [*request.allowed_hosts, *map(host_of, urls), *(host for source in sources for host in source.hosts)]
+    return replace(request, allowed_hosts=tuple(dict.fromkeys(hosts)))
 
 
-def _walk(content_source: ContentSource, request: GenerateRequest, directory: DirectoryRequest) -> object:
-    plain = DirectoryRequest(directory.root, directory.url_prefix, directory.directory_urls)
-    options: dict[str, Any] = {
-        key: value for key, value in vars(directory).items() if value and value != vars(plain)[key]
-    }
-    return content_source(
+def _directory_reading(content_source: ContentSource, request: GenerateRequest, directory: DirectoryRequest) -> Reading:
+    is_plain = directory == DirectoryRequest(directory.root, directory.url_prefix, directory.directory_urls)
+    keys = ("follow_symlinks", "pages", "strip_extensions", "lastmod")
+    options: dict[str, Any] = {} if is_plain else {key: getattr(directory, key) for key in keys}
+    given = content_source(
         root=directory.root,
         url_prefix=directory.url_prefix,
         filter_spec=request.filter_spec,
@@ -145,6 +105,9 @@ def _walk(content_source: ContentSource, request: GenerateRequest, directory: Di
         directory_urls=request.directory_urls if directory.directory_urls is None else directory.directory_urls,
         **options,
     )
+    if isinstance(given, Described):
+        return Reading(_as_source(given), given.facts)
+    return Reading(_as_source(given), SourceFacts(directory.url_prefix, str(directory.root), directory.may_be_empty))
 
 
 def _as_source(given: Any) -> Source:
@@ -153,26 +116,3 @@ def _as_source(given: Any) -> Source:
     from .rows import IterableSource
 
     return IterableSource(given)
-
-
-def _named_hosts(request: GenerateRequest, sources: list[Source]) -> tuple[str, ...]:
-    urls = [folder_url(request.base_url, "base_url"), request.output_folder_url()]
-    urls += [folder_url(directory.url_prefix, "url") for directory in request.directories]
-    urls += filter(None, (spell(entry.loc) for entry in request.explicit_entries))
-    of_sources: list[str] = [host for source in sources for host in getattr(source, "hosts", ())]
-    return tuple(dict.fromkeys([*request.allowed_hosts, *map(host_of, urls), *of_sources]))
-
-
-def _summaries(request: GenerateRequest, publication: Publication) -> tuple[FileSummary, ...]:
-    output_path = Path(request.output_path).expanduser()
-    return tuple(
-        FileSummary(
-            path=output_path.with_name(each.name),
-            kind=each.part.kind if each.part else "index" if each.file.is_index else "urls",
-            section=each.part.group if each.part and each.part.kind == "urls" else "",
-            url_count=each.file.mark.count,
-            xml_bytes=each.file.xml_bytes,
-            written=each.staged,
-        )
-        for each in publication.files
-    )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import groupby, islice
 from operator import eq
 
@@ -12,12 +13,12 @@ from ..domain.tally import Tally
 from .ports import LineSorter, Workspace
 
 
-def in_order(batches: Iterable[Batch], workspace: Workspace) -> Iterator[Batch]:
+def in_order(batches: Iterable[Batch], workspace: Workspace) -> Generator[Batch]:
     """Sort entries that come in any order, on disk."""
-    sorter = workspace.new_sorter()
-    for batch in batches:
-        sorter.add(batch.lines_with_digests())
-    yield from sorted_batches(sorter, workspace.tally)
+    with closing(workspace.new_sorter()) as sorter:
+        for batch in batches:
+            sorter.add(batch.lines_with_digests())
+        yield from sorted_batches(sorter, workspace.tally)
 
 
 def sorted_batches(sorter: LineSorter, tally: Tally) -> Iterator[Batch]:

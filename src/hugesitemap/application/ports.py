@@ -65,6 +65,8 @@ class Workspace:
     new_sorter: Callable[[], LineSorter]
     published_entries: Callable[[], Iterator[Batch]]
     """The live set in no particular order, for recovering dates when the state is lost."""
+    published_format: int = 0
+    """Of the live set; 0 if there is none, or another program wrote it."""
 
 
 @runtime_checkable
@@ -81,7 +83,10 @@ class Announcer(Protocol):
         """Queue what an interrupted run staged, as far as the live set confirms it, and forget the rest."""
 
     def stage(self, changes: Iterable[ChangeBatch]) -> None:
-        """Record durably, before publishing. Called only when files change; a first run passes no changes."""
+        """Record durably, before publishing. Called only when files change; a first run passes no changes.
+
+        Changes of the kinds `UNLISTED` and `WITHHELD` must not be announced, even if an earlier run queued the URL.
+        """
 
     def confirm(self) -> None:
         """Queue what was staged: it is live now."""

@@ -11,7 +11,8 @@ from ..domain.tally import Tally
 
 @dataclass(frozen=True)
 class FileSummary:
-    path: Path
+    path: Path | str
+    """In a bucket, its URL, such as `s3://web/sitemap.xml`."""
     kind: Literal["urls", "news", "delta", "index"]
     section: str
     url_count: int
@@ -20,6 +21,10 @@ class FileSummary:
     """Before gzip."""
     written: bool
     """By this run; on a dry run, whether a real one would."""
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class NotifyOutcome:
 @dataclass(frozen=True)
 class GenerateResult:
     url_count: int
-    paths_written: tuple[Path, ...] = ()
+    paths_written: tuple[Path | str, ...] = ()
     """The whole published set, children first. Empty on a dry run."""
     was_split: bool = False
     _: KW_ONLY
@@ -56,3 +61,7 @@ class GenerateResult:
     @property
     def skipped(self) -> dict[str, int]:
         return self.tally.skipped
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.tally.warnings

@@ -5,20 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from .errors import ConfigurationError
 from .settings import check_changefreq, check_fraction, check_max_urls
-from .sitemap.batch import DEFAULTED, Batch, is_constant, priority_text
+from .sitemap.batch import DEFAULTED, Batch, is_constant, positions_by_value, priority_text
 
 MAIN = ""
 """The section of every URL that no other section takes."""
+
+_STANDS_ALONE = re.compile(r"\\[1-9]|\(\?[aiLmsuxP(]")
+"""Group numbers, names and flags would mean something else in a larger expression."""
 
 
 @dataclass(frozen=True)
 class Section:
     name: str
-    match: str
-    """A regular expression, searched for in the whole URL as it is published."""
+    match: str | None = None
+    """A regular expression, searched for in the whole URL as it is published. With none, sources fill the section."""
     max_urls: int | None = None
     changefreq: str | None = None
     priority: float | None = None
@@ -29,7 +33,7 @@ class Section:
                 f"section name {self.name!r} goes into file names: use up to 64 letters, digits, '-' and '_'."
             )
         try:
-            re.compile(self.match)
+            re.compile(self.match or "")
         except re.error as error:
             raise ConfigurationError(f"match of section {self.name!r} is no regular expression: {error}.") from None
         if self.max_urls is not None:
@@ -40,18 +44,55 @@ class Section:
             check_fraction(self.priority, "priority")
 
 
-def route(batch: Batch, sections: Sequence[Section]) -> Iterator[tuple[str, Batch]]:
-    """Yield each section's share with its defaults filled in. The first match wins."""
-    for section in sections:
-        matches = list(map(re.compile(section.match).search, batch.locs))
-        if any(matches):
-            yield section.name, _with_defaults(batch.where(matches), section.changefreq, section.priority)
-            batch = batch.where([not match for match in matches])
-    if batch:
-        yield MAIN, _with_defaults(batch, None, None)
+class Router:
+    """The first section whose expression matches a URL takes it."""
+
+    def __init__(self, sections: Sequence[Section]) -> None:
+        self._sections = {section.name: section for section in sections}
+        self._patterns = [(each.name, re.compile(each.match)) for each in sections if each.match is not None]
+        self._combined: dict[int, re.Pattern[str]] = {}
+        markers = accumulate(pattern.groups + 1 for _, pattern in self._patterns)
+        self._place_of_marker = {marker: place for place, marker in enumerate(markers)}
+        self._can_combine = not any(_STANDS_ALONE.search(pattern.pattern) for _, pattern in self._patterns)
+
+    def route(self, batch: Batch, asked: list[str] | None = None) -> Iterator[tuple[str, Batch]]:
+        """Each section's share, with its defaults filled in. `asked` holds the section that a source chose, or ""."""
+        if not self._sections:
+            yield MAIN, _with_defaults(batch, None)
+            return
+        names = self._names(batch.locs)
+        if asked:
+            names = [own or found for own, found in zip(asked, names, strict=True)]
+        for name, share in batch.grouped(names):
+            yield name, _with_defaults(share, self._sections.get(name))
+
+    def _names(self, locs: list[str]) -> list[str]:
+        if self._can_combine and self._patterns:
+            names = [*(name for name, _ in self._patterns), MAIN]
+            return list(map(names.__getitem__, self._places(locs, len(self._patterns))))
+        return [next((name for name, pattern in self._patterns if pattern.search(loc)), MAIN) for loc in locs]
+
+    def _places(self, locs: list[str], count: int) -> list[int]:
+        """Of the first among `count` expressions that matches; `count` where none does.
+
+        One search with all of them finds the leftmost match. Then only the expressions before that one are in doubt.
+        """
+        if count not in self._combined:
+            self._combined[count] = re.compile("|".join(f"(?:{each.pattern})()" for _, each in self._patterns[:count]))
+        place_of = self._place_of_marker
+        places = [
+            place_of[found.lastindex or 0] if found else count for found in map(self._combined[count].search, locs)
+        ]
+        for place, positions in positions_by_value(places).items():
+            if 0 < place < count:
+                for at, earlier in zip(positions, self._places([locs[at] for at in positions], place), strict=True):
+                    places[at] = earlier
+        return places
 
 
-def _with_defaults(batch: Batch, changefreq: str | None, priority: float | None) -> Batch:
+def _with_defaults(batch: Batch, section: Section | None) -> Batch:
+    changefreq, priority = (section.changefreq, section.priority) if section else (None, None)
+
     def settled(text: str) -> str:
         if priority is not None and text[:1] in ("", DEFAULTED):
             return priority_text(priority)

@@ -8,19 +8,22 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import chain, filterfalse, groupby
+from itertools import chain, filterfalse, groupby, islice
 from operator import itemgetter
 
-from ...domain.publishing.changes import ADDED, CHANGED, REMOVED, ChangeBatch
+from ...domain.publishing.changes import ADDED, CHANGED, REMOVED, UNLISTED, WITHHELD, ChangeBatch
 from ...domain.sitemap.batch import Batch, PackedBatch
 from ...domain.tally import EXAMPLES
 from ..ports import Workspace
+from ..sources import Fate
 
 NEW, OLD, DELTA = "n", "o", "d"
 """The first character of a file's label."""
 _STALE = "stale"
 """Not a change, but a delta has it wrong: only an interrupted run or an edit leaves this."""
 _LINES_AT_ONCE = 10_000
+_KIND_OF = {Fate.GONE: REMOVED, Fate.UNLISTED: UNLISTED, Fate.WITHHELD: WITHHELD}
+_EXAMPLE_OF = {ADDED: ADDED, CHANGED: CHANGED, REMOVED: REMOVED, UNLISTED: REMOVED}
 
 Side = tuple[str, Callable[[], Iterator[Batch]]]
 
@@ -50,7 +53,8 @@ def _emptied_into_run(lines: list[str], label: str) -> bytes:
 
 
 class ChangeLog:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, fates: Callable[[list[str]], list[Fate]] | None) -> None:
+        self._fates = fates
         self._differences = workspace.new_sorter()
         self._changes = workspace.new_sorter()
         self.counts: Counter[str] = Counter()
@@ -72,18 +76,22 @@ class ChangeLog:
         """Call once, after the last differences."""
         lines = chain.from_iterable(self._differences.sorted_chunks())
         split = ((line[: line.index("\t")], *line.rpartition("\t")[::2]) for line in lines)
-        found: list[str] = []
-        for loc, group in groupby(split, itemgetter(0)):
-            kind, entry = self._judge(list(group))
-            if kind:
-                self.counts[kind] += 1
-                if self.counts[kind] <= EXAMPLES and kind != _STALE:
-                    self.examples.setdefault(kind, []).append(loc)
-                found.append(f"{entry}\t{kind}")
-                if len(found) == _LINES_AT_ONCE:
-                    self._changes.add(found)
-                    found = []
-        self._changes.add(found)
+        judged = ((loc, *self._judge(list(group))) for loc, group in groupby(split, itemgetter(0)))
+        while chunk := list(islice(judged, _LINES_AT_ONCE)):
+            removed = [loc for loc, kind, _ in chunk if kind == REMOVED]
+            fates = dict(zip(removed, self._fates(removed), strict=True)) if self._fates and removed else {}
+            self._record(
+                [(loc, _KIND_OF[fates[loc]] if loc in fates else kind, entry) for loc, kind, entry in chunk if kind]
+            )
+        self._differences.close()
+
+    def _record(self, changes: list[tuple[str, str, str]]) -> None:
+        self._changes.add([f"{entry}\t{kind}" for _, kind, entry in changes])
+        counts = Counter(map(itemgetter(1), changes))
+        self.counts.update(counts)
+        for kind in counts.keys() & _EXAMPLE_OF:
+            examples = self.examples.setdefault(_EXAMPLE_OF[kind], [])
+            examples += islice((loc for loc, its_kind, _ in changes if its_kind == kind), EXAMPLES - len(examples))
 
     def _judge(self, group: list[tuple[str, ...]]) -> tuple[str | None, str]:
         if len(group) == 1:
@@ -100,13 +108,16 @@ class ChangeLog:
         return _STALE if any(each[2][0] == DELTA and each[1] != entry for each in group) else None, entry
 
     def batches(self, *kinds: str) -> Iterator[ChangeBatch]:
-        wanted = kinds or (ADDED, CHANGED, REMOVED)
+        wanted = kinds or (ADDED, CHANGED, REMOVED, UNLISTED, WITHHELD)
         for lines in self._changes.sorted_chunks():
             if chosen := [line.rpartition("\t") for line in lines if line.endswith(wanted)]:
                 yield ChangeBatch([kind for _, _, kind in chosen], Batch.from_lines([entry for entry, _, _ in chosen]))
 
-    def removed_locs(self) -> Iterator[str]:
-        return (loc for changes in self.batches(REMOVED) for loc in changes.entries.locs)
+    def locs(self, *kinds: str) -> Iterator[list[str]]:
+        """Sorted. No list is empty."""
+        for lines in self._changes.sorted_chunks():
+            if locs := [line[: line.index("\t")] for line in lines if line.endswith(kinds)]:
+                yield locs
 
     def superseded_locs(self) -> Iterator[list[str]]:
         """Sorted: the URLs whose entry in any earlier delta is out of date."""

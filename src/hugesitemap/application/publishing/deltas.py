@@ -12,6 +12,7 @@ from ...domain.publishing.naming import Part
 from ...domain.publishing.published import Child
 from ...domain.publishing.shards import Shard, ShardCutter
 from ...domain.sitemap.batch import Batch
+from ...domain.sitemap.dates import DAY
 from .change_log import ChangeLog
 from .draft import Draft, DraftFile
 from .output import Output
@@ -23,7 +24,9 @@ def add_deltas(output: Output, draft: Draft, changes: ChangeLog) -> None:
     published, request = output.published, output.workspace.request
     if request.delta_keep is None or not published.is_adopted:
         return
-    earlier = sorted((part, child) for part, child in published.by_part.items() if part.kind == "delta")
+    # A delta from a clock that was ahead would stay the newest for good.
+    latest = time.strftime(_STAMP, time.gmtime(output.workspace.now + DAY))
+    earlier = sorted(each for each in published.by_part.items() if each[0].kind == "delta" and each[0].group < latest)
     stamps = sorted({part.group for part, _ in earlier})
     if changes.counts[ADDED] or changes.counts[CHANGED]:
         stamps.append(_next_stamp(output.workspace.now, stamps))

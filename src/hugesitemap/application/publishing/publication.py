@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ...domain.publishing.commit import Commit, Phases
+from ...domain.publishing.memory import Memory, memory_from, memory_text, still_serves
 from ...domain.publishing.naming import Part
 from ...domain.publishing.published import SitemapFile, index_date, short_digest
 from ...domain.sections import MAIN
@@ -30,7 +31,7 @@ class Publication:
     """Whether a search engine would find anything new. Marks and content digests are nothing to it."""
 
 
-def prepare(output: Output, draft: Draft, only: OnlyShard | None, changes: ChangeLog) -> Publication:
+def prepare(output: Output, draft: Draft, only: OnlyShard | None, changes: ChangeLog, memory: Memory) -> Publication:
     request, published, naming = output.workspace.request, output.published, output.naming
     if only and draft.children:
         draft.add_child(only.part, only.entries, request.max_urls)
@@ -49,7 +50,8 @@ def prepare(output: Output, draft: Draft, only: OnlyShard | None, changes: Chang
                 if only
                 else _index(output, draft, name, children, {})
             )
-            files.append(draft.file(name, None, mark, entries, None if rewrite else published.entry_points.get(name)))
+            before = None if rewrite else published.entry_points.get(name)
+            files.append(draft.file(name, None, _remembering(mark, memory, before), entries, before))
         draft.wait()
         return files
 
@@ -65,7 +67,7 @@ def prepare(output: Output, draft: Draft, only: OnlyShard | None, changes: Chang
     tops = entry_points(rewrite=commit.needs_bridge)
     if commit.needs_bridge:
         listed = children or [replace(tops[-1], part=Part("urls", MAIN, 1))]
-        phases = _bridged(output, draft, commit, listed, names)
+        phases = _bridged(output, draft, commit, listed, names, memory_text(memory))
     else:
         phases = replace(commit, staged_entry_points=[top.name for top in tops if top.staged]).direct()
     files = [*children, *tops]
@@ -75,11 +77,22 @@ def prepare(output: Output, draft: Draft, only: OnlyShard | None, changes: Chang
     return Publication(files, phases, any(_differs(each.file, live.get(each.name)) for each in files if each.staged))
 
 
+def _remembering(mark: Mark, memory: Memory, before: SitemapFile | None) -> Mark:
+    """Fresher counts and times alone are no reason to touch a file."""
+    if before and still_serves(memory_from(before.mark.sources), memory):
+        as_published = replace(mark, sources=before.mark.sources)
+        if before.holds(as_published):
+            return as_published
+    return replace(mark, sources=memory_text(memory))
+
+
 def _differs(file: SitemapFile, before: SitemapFile | None) -> bool:
     return before is None or before.condition != "intact" or before.mark.digest != file.mark.digest
 
 
-def _bridged(output: Output, draft: Draft, commit: Commit, listed: list[DraftFile], entry_points: list[str]) -> Phases:
+def _bridged(
+    output: Output, draft: Draft, commit: Commit, listed: list[DraftFile], entry_points: list[str], sources: str
+) -> Phases:
     token = os.urandom(4).hex()
     in_use = {*commit.overwritten, *entry_points}
     stand_ins = {
@@ -90,7 +103,8 @@ def _bridged(output: Output, draft: Draft, commit: Commit, listed: list[DraftFil
     bridges = {name: f"bridge.{name}" for name in entry_points}
     for name, staged_as in bridges.items():
         mark, entries = _index(output, draft, name, listed, stand_ins)
-        output.writer(name, staged_as)(replace(mark, retired=tuple(sorted(commit.published.unmarked))), entries)
+        mark = replace(mark, retired=tuple(sorted(commit.published.unmarked)), sources=sources)
+        output.writer(name, staged_as)(mark, entries)
     return commit.bridged(list(stand_ins.values()), bridges)
 
 

@@ -9,12 +9,12 @@ from ...domain.publishing.naming import Part
 from ...domain.publishing.published import Child
 from ...domain.publishing.screening import split_off_news
 from ...domain.publishing.shards import Shard, ShardCutter, ranges_of
-from ...domain.sections import MAIN, route
+from ...domain.sections import MAIN, Router
 from ...domain.sitemap.batch import Batch, PackedBatch
 from ...domain.sitemap.digests import entries_digest
 from ...domain.sitemap.limits import MAX_NEWS_ENTRIES
 from .change_log import DELTA, NEW, OLD, ChangeLog, differences
-from .draft import Draft
+from .draft import Draft, DraftFile
 from .output import Output
 
 
@@ -34,26 +34,44 @@ class Sharding:
         self._max_urls = {MAIN: request.max_urls} | {
             section.name: section.max_urls or request.max_urls for section in request.sections
         }
-        self._cutters = {
-            section: ShardCutter(max_urls, ranges_of(self._shards_of(section), max_urls))
-            for section, max_urls in self._max_urls.items()
-        }
+        self.ranges = {name: ranges_of(self._shards_of(name), most) for name, most in self._max_urls.items()}
+        """Each section's published shards in order; none where it is to be cut afresh."""
+        self._cutters = {name: ShardCutter(most, self.ranges[name]) for name, most in self._max_urls.items()}
+        self._router = Router(request.sections)
         self._news = ShardCutter(MAX_NEWS_ENTRIES)
         self._uncompared = {child.file.name: child for child in published.children if child.holds_site_urls}
         self._lists_changes = bool(published.children or request.changes_path)
         self.url_count = 0
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: Batch, sections: list[str] | None = None) -> None:
+        """`sections` holds the one that each entry's source chose, or ""."""
         workspace = self._output.workspace
-        self.url_count += len(batch)
         if not self._lists_changes:
             self._changes.count_as_added(batch)
         batch, news = split_off_news(batch, workspace.now, workspace.tally)
-        if news:
-            self._add_news(self._news.add(news))
-        for section, share in route(batch, self._request.sections):
-            for shard in self._cutters[section].add(share):
-                self._add_shard(section, shard)
+        self.add_news(news)
+        for section, share in self._router.route(batch, sections):
+            self.add_to(section, share)
+
+    def add_to(self, section: str, batch: Batch) -> None:
+        """Entries as they are to be published: with the section's defaults, and without news."""
+        self.url_count += len(batch)
+        for shard in self._cutters[section].add(batch):
+            self._add_shard(section, shard)
+
+    def add_news(self, articles: Batch) -> None:
+        if articles:
+            self._add_news(self._news.add(articles))
+
+    def keep(self, child: Child) -> None:
+        """A file stays, unread. A shard must come in its turn among its section's entries, and be among `ranges`."""
+        assert child.part
+        if child.part.kind == "urls":
+            for shard in self._cutters[child.part.group].pass_over(child):
+                self._add_shard(child.part.group, shard)
+            self.url_count += child.file.mark.count
+            del self._uncompared[child.file.name]
+        self._draft.append(DraftFile(child.part, child.file.name, False, child.file))
 
     def finish(self) -> OnlyShard | None:
         self._add_news(self._news.finish())

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from ..sitemap.dates import seconds_of, utc_text
-from ..sitemap.mark import CHILD_DIGEST_LENGTH, Mark
+from ..sitemap.dates import DAY, seconds_of, utc_text
+from ..sitemap.mark import CHILD_DIGEST_LENGTH, FORMAT, Mark
+from .memory import Memory, memory_from
 from .naming import Part
 
 Condition = Literal["intact", "edited", "unmarked", "unreadable"]
@@ -78,6 +79,15 @@ class PublishedSet:
         return any(file.condition in ("intact", "edited") for file in self.entry_points.values())
 
     @cached_property
+    def memory(self) -> Memory:
+        return memory_from(next((file.mark.sources for file in self.entry_points.values()), ""))
+
+    @property
+    def format(self) -> int:
+        """Of its last full run; 0 if we did not publish it."""
+        return FORMAT if self.memory else int(self.is_adopted)
+
+    @cached_property
     def entry_points_agree(self) -> bool:
         return len({(file.mark.digest, file.mark.children) for file in self.entry_points.values()}) <= 1
 
@@ -100,6 +110,8 @@ def index_date(new: Mark, before: Child | None, now: int) -> str:
     """A child's date is its newest entry's. If the content changed and that did not advance, it is the run's."""
     if before is None or not before.index_digest:
         return new.newest
+    if seconds_of(before.index_date) > now + DAY:  # An earlier run's clock was wrong.
+        return utc_text(now)
     if before.file.condition == "intact":
         is_as_listed = before.agrees_with_index and new.digest == before.file.mark.digest
     else:

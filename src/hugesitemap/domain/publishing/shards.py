@@ -84,6 +84,14 @@ class ShardCutter:
             self._owner, start = self._ranges.popleft().owner, stop
         yield from self._gather(batch[start:] if start else batch)
 
+    def pass_over(self, owner: Child) -> Iterator[Shard]:
+        """Its range stays as it is published. Yields the shards before it."""
+        while self._owner is not owner:
+            yield from self._close_range()
+            self._owner = self._ranges.popleft().owner
+        self._owner = None
+        yield from self._release()
+
     def finish(self) -> Iterator[Shard]:
         yield from self._close_range()
         yield from self._release()

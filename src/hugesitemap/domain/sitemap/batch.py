@@ -7,7 +7,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 DEFAULTED = "~"
 """Prefix of a priority that is only the site's default, and so yields to a section's."""
@@ -74,6 +76,14 @@ class Batch:
     def where(self, keep: Sequence[object]) -> Batch:
         return Batch(*(list(compress(column, keep)) for column in self.all_columns))
 
+    def grouped(self, keys: list[T]) -> Iterator[tuple[T, Batch]]:
+        """The entries that share each key, in their order."""
+        for key, places in positions_by_value(keys).items():
+            if places[-1] - places[0] < len(places):
+                yield key, self[places[0] : places[-1] + 1]
+            else:
+                yield key, Batch(*(list(map(column.__getitem__, places)) for column in self.all_columns))
+
     def split_before(self, loc: str) -> tuple[Batch, Batch]:
         cut = bisect_left(self.locs, loc)
         return self[:cut], self[cut:]
@@ -138,7 +148,16 @@ class PackedBatch:
         return PackedBatch(sum(part.count for part in parts), tuple(each for part in parts for each in part.pieces))
 
 
-def is_constant(column: list[str]) -> bool:
+def positions_by_value(values: list[T]) -> dict[T, Sequence[int]]:
+    if is_constant(values):
+        return dict.fromkeys(values[:1], range(len(values)))
+    positions: dict[T, list[int]] = {value: [] for value in dict.fromkeys(values)}
+    for at, value in enumerate(values):
+        positions[value].append(at)
+    return dict(positions)
+
+
+def is_constant(column: list[T]) -> bool:
     return not column or (column[0] == column[-1] and column.count(column[0]) == len(column))
 
 

@@ -43,7 +43,7 @@ class Mark:
 
     def comment(self) -> str:
         fields = {
-            "part": _escaped(self.part),
+            "part": escaped(self.part),
             "urls": self.count,
             "max": self.max_urls,
             "level": self.level != DEFAULT_LEVEL and self.level,
@@ -52,7 +52,7 @@ class Mark:
             "contents": self.contents,
             "sources": self.sources,
             "children": ",".join(self.children),
-            "retired": ",".join(map(_escaped, self.retired)),
+            "retired": ",".join(map(escaped, self.retired)),
         }
         text = " ".join(f"{name}={value}" for name, value in fields.items() if value)
         return f" hugesitemap format={FORMAT} {text} crc32={BLANK_CHECKSUM.decode()} "
@@ -81,6 +81,6 @@ class Mark:
         )
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     # An XML comment cannot hold two dashes in a row.
     return quote(text, safe="", errors="replace").replace("--", "-%2D").replace("--", "%2D-")

@@ -1,0 +1,206 @@
+"""Accidents are refused, with nothing touched. Ordinary churn passes with no flag."""
+
+import shutil
+import time
+from unittest import mock
+
+import pytest
+from support.runs import URL, from_rows, from_tree, pages, snapshot, write_unmarked_set
+from support.sitemaps import fields_by_loc, make_tree, parse
+
+from hugesitemap import GenerateRequest, IterableSource, SitemapError, generate_sitemap
+from hugesitemap.application.sources import SourceFacts
+from hugesitemap.domain.sitemap.batch import Batch
+
+
+@pytest.fixture
+def output(tmp_path):
+    return tmp_path / "out" / "sitemap.xml"
+
+
+def urls(folder, *span):
+    return [f"/{folder}/{number}" for number in range(*span)]
+
+
+class Named:
+    def __init__(self, name, rows, *, may_be_empty=False):
+        self.facts = SourceFacts(name, f"the query {name}", may_be_empty)
+        self.batches = IterableSource(rows).batches
+
+
+def run(output, *sources, **settings):
+    """Always on a new machine."""
+    shutil.rmtree(state := output.parent.with_name("state"), ignore_errors=True)
+    return generate_sitemap(GenerateRequest(URL, output, sources=sources, state_dir=state, max_urls=300, **settings))
+
+
+def refused(output, *sources, **settings):
+    before = snapshot(output.parent)
+    with pytest.raises(SitemapError, match="left as it is") as refusal:
+        run(output, *sources, **settings)
+    assert snapshot(output.parent) == before
+    return str(refusal.value)
+
+
+def named(sources, **options):
+    return [Named(name, rows, **options) for name, rows in sources.items()]
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        pytest.param(urls("p", 1000), urls("p", 620), ["from 1,000 to 620 URLs", "20%", f"{URL}p/620"], id="cut-off"),
+        pytest.param(urls("p", 300), urls("None", 300), ["lose 300 of its 300", f"{URL}p/0"], id="replaced"),
+        pytest.param(urls("p", 12), urls("p", 2), ["lose 10 of its 12 URLs, and list 2"], id="small-site"),
+        pytest.param(urls("p", 9), urls("p", 5, 900), ["lose 5 of its 9"], id="however-many-are-new"),
+        pytest.param(
+            ["/", *(f"/builds/{n}.log" for n in range(200))], ["/"], ["from 201 to 1 URL,"], id="like-secrets"
+        ),
+    ],
+)
+def test_an_accident_is_refused_until_it_is_allowed(output, before, after, words, dry_run):
+    run(output, Named("shop", before))
+    message = refused(output, Named("shop", after), dry_run=dry_run)
+    assert all(word in message for word in [*words, "the query shop", "--allow-shrink"]), message
+    assert run(output, Named("shop", after), allow_shrink=True).removed == len({*before} - {*after})
+    assert run(output, Named("shop", after)).status == "unchanged"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "settings"),
+    [
+        pytest.param(urls("p", 1500), urls("p", 500, 2000), {}, id="a-third-replaced"),
+        pytest.param(urls("p", 40), urls("p", 28), {}, id="12-of-40"),
+        pytest.param(urls("p", 1000), urls("p", 800), {}, id="a-fifth"),
+        pytest.param(urls("p", 200), urls("p", 100), {}, id="half-but-only-100"),
+        pytest.param(urls("p", 5), urls("p", 1), {}, id="fewer-than-five"),
+        pytest.param(urls("p", 1000), urls("p", 200), {"max_shrink": 0.8}, id="within-max-shrink"),
+        pytest.param(urls("p", 1000), urls("q", 1), {"max_shrink": 1}, id="no-limit"),
+    ],
+)
+def test_ordinary_churn_passes(output, before, after, settings):
+    run(output, before)
+    assert run(output, after, **settings).url_count == len(after)
+
+
+SITE = {"products": urls("p", 2000), "articles": urls("a", 300), "shops": urls("s", 8), "offer": urls("o", 1)}
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"offer": []}, ["query offer is empty, but had 1 URL.", f"{URL}o/0", "may_be_empty"]),
+        ({"articles": urls("a", 150)}, ["query articles would shrink from 300 to 150", f"{URL}a/150"]),
+        ({"shops": urls("None", 8)}, ["query shops would lose 8 of its 8", f"{URL}s/0"]),
+        ({"products": urls("None", 2000)}, ["query products would lose 2,000 of its 2,000"]),
+        ({"shops": [], "products": urls("p", 3000)}, ["query shops is empty"]),
+    ],
+)
+def test_each_source_is_judged_by_itself(output, change, words):
+    run(output, *named(SITE))
+    message = refused(output, *reversed(named(SITE | change)))
+    assert all(word in message for word in words), message
+
+
+def test_sources_under_one_folder_are_told_apart(output):
+    big, small = [f"/p{n}" for n in range(1000)], [f"/c{n}" for n in range(20)]
+    run(output, Named("big", big), Named("small", small))
+    assert "query small" in refused(output, Named("big", big), Named("small", [f"/None{n}" for n in range(20)]))
+    assert run(output, Named("big", big[50:]), Named("small", [*small[2:], "/new"])).removed == 52
+
+
+def without(name):
+    return {key: rows for key, rows in SITE.items() if key != name}
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        pytest.param(dict(reversed(SITE.items())), id="reordered"),
+        pytest.param(without("articles"), id="removed"),
+        pytest.param({"new": urls("n", 9)} | SITE, id="added"),
+        pytest.param(SITE | {"new": []}, id="added-and-still-empty"),
+        pytest.param(without("articles") | {"renamed": urls("a", 290)}, id="edited"),
+        pytest.param(without("articles") | {"other": urls("x", 7)}, id="swapped-for-another"),
+        pytest.param(SITE | {"articles": [], "shops": urls("s", 8) + urls("a", 300)}, id="urls-change-hands"),
+    ],
+)
+def test_a_changed_configuration_is_no_accident(output, sources):
+    run(output, *named(SITE))
+    sources = sources | {"products": urls("p", 10, 2000)}
+    assert run(output, *named(sources)).url_count == sum(map(len, sources.values()))
+
+
+@pytest.mark.parametrize("rows", [[], urls("a", 150)])
+def test_an_edited_source_is_still_judged(output, rows):
+    run(output, *named(SITE))
+    assert "query renamed" in refused(output, *named(without("articles") | {"renamed": rows}))
+
+
+def test_sources_without_names_are_known_by_their_size(output):
+    run(output, *SITE.values())
+    assert run(output, *reversed(without("shops").values())).removed == 8
+    assert "is empty, but had 1 URL" in refused(output, [], SITE["articles"], SITE["products"])
+
+
+def test_removing_a_large_source_takes_a_word(output):
+    run(output, *named(SITE))
+    assert "fewer sources" in refused(output, *named(without("products")))
+
+
+def test_a_source_that_may_be_empty_excuses_only_its_own_urls(output):
+    run(output, Named("sale", urls("s", 900)), Named("shop", urls("p", 500)))
+    assert "query sale" in refused(
+        output, Named("sale", urls("s", 500), may_be_empty=True), Named("shop", urls("p", 500))
+    )
+    sale = Named("sale", [], may_be_empty=True)
+    assert "query shop" in refused(output, sale, Named("shop", urls("p", 300)))
+    assert run(output, sale, Named("shop", urls("p", 490))).removed == 910
+
+
+@pytest.mark.parametrize("change", [{"shops": []}, {"articles": urls("a", 150)}])
+def test_sources_are_judged_against_a_set_that_remembers_none(output, change):
+    write_unmarked_set(output.parent, list(SITE.values()))
+    assert f"query {next(iter(change))}" in refused(output, *named(SITE | change))
+    assert run(output, *named(SITE | {"articles": urls("a", 110, 410), "offer": urls("o", 1, 2)})).removed == 111
+
+
+def test_a_builders_sitemap_for_another_address_is_nothing_to_lose(output):
+    write_unmarked_set(output.parent, [urls("p", 20)])
+    output.write_text(output.read_text().replace(URL, "http://localhost:1313/"))
+    assert run(output, urls("p", 20)).url_count == 20
+
+
+@pytest.mark.parametrize(
+    "batches", [[["b", "a", "b"]], [["a", "a"]], [["a", "c"], ["b"]], [["a", "b"], [], ["b"]]], ids=str
+)
+def test_a_source_out_of_order_is_refused(output, batches):
+    class Disorderly:
+        def batches(self, workspace):
+            return (Batch([URL + path for path in paths]) for paths in batches)
+
+    run(output, ["/a"])
+    assert "source 1 (Disorderly) gave" in refused(output, Disorderly())
+
+
+@pytest.mark.parametrize("delta_keep", [None, 3])
+def test_the_run_after_a_wrong_clock_puts_the_index_right(output, delta_keep):
+    from_rows(output, pages(range(9)), max_urls=3)
+    with mock.patch("time.time", return_value=time.time() + 10 * 365 * 86_400):
+        from_rows(output, pages([0, 1, 3, 4, 5, 6, 7, 8, 9]), max_urls=3, delta_keep=delta_keep)
+    next_year = str(time.gmtime().tm_year + 2)
+    assert max(fields["lastmod"] for fields in fields_by_loc(parse(output)).values()) > next_year
+    from_rows(output, pages([0, 1, 3, 4, 5, 6, 7, 8, 9]), max_urls=3, delta_keep=delta_keep)
+    assert max(fields["lastmod"] for fields in fields_by_loc(parse(output)).values()) < next_year
+    assert not list(output.parent.glob("*delta*"))
+
+
+def test_an_empty_directory_is_a_lost_mount(tmp_path):
+    root = make_tree(tmp_path / "www", "a.html", "lost+found/")
+    from_tree(root)
+    (root / "a.html").unlink()
+    with pytest.raises(SitemapError, match=r"www is empty.*--allow-shrink"):
+        from_tree(root)
+    assert from_tree(root, allow_shrink=True).removed == 1
+    assert from_tree(root).status == "unchanged"
