@@ -43,7 +43,7 @@ def open_output(request: GenerateRequest, codec: Codec) -> Generator[Output]:
     for setting, path in (("robots_txt", request.robots_txt), ("--changes", request.changes_path)):
         if path is not None and is_local(path):
             _check_side_file(absolute(path), setting)
-    store = store_holding(request.output_path, cache_control=request.cache_control)
+    store = store_holding(request.output_path, cache_control=request.cache_control, silence=request.max_silence)
     with ExitStack() as cleanup:
         # The workers end first, so that none can stage a file once the others have been cleared away.
         staging = cleanup.enter_context(store.lock(naming_of(request), wait=request.lock_wait, dry_run=request.dry_run))
@@ -62,7 +62,7 @@ def open_output(request: GenerateRequest, codec: Codec) -> Generator[Output]:
             workspace,
             store,
             staging,
-            _survey(request, store, codec, workers, FileCache(state)),
+            _survey(request, store, codec, workers, FileCache(state, request.cache_control)),
             name_in_robots_txt=partial(_name_in_robots_txt, request, state),
             record_changes=partial(_record_changes, request),
         )

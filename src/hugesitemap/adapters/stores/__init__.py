@@ -12,8 +12,12 @@ if TYPE_CHECKING:
     from ...domain.settings import StrPath
 
 
-def store_holding(location: StrPath, *, cache_control: str | None = None) -> Store:
-    """The folder in which the file at `location` lies, or would."""
+def store_holding(location: StrPath, *, cache_control: str | None = None, silence: float = 600) -> Store:
+    """The folder in which the file at `location` lies, or would. Only a bucket has a use for the settings."""
+    if place := bucket_place(location):
+        from .bucket import BucketStore
+
+        return BucketStore(place._replace(key=place.key.removesuffix(name_of(location))), cache_control, silence)
     from .folder import FolderStore
 
     return FolderStore(absolute(location).parent)

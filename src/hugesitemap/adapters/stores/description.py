@@ -7,20 +7,20 @@ from dataclasses import asdict, fields
 from typing import Any, cast
 
 from ...domain.publishing.published import SitemapFile
-from ...domain.sitemap.mark import Mark
+from ...domain.sitemap.mark import FORMAT, Mark
 
 
 def description_of(file: SitemapFile) -> str:
-    return json.dumps(asdict(file), separators=(",", ":"))
+    return json.dumps([FORMAT, asdict(file)], separators=(",", ":"))
 
 
 def described(text: str) -> SitemapFile | None:
     """None unless this very version would have written such a text."""
     try:
-        facts = json.loads(text)
+        sitemap_format, facts = json.loads(text)
         mark = {name: _frozen(value) for name, value in facts.pop("mark").items()}
         is_complete = len(mark) == len(fields(Mark)) and len(facts) + 1 == len(fields(SitemapFile))
-        return SitemapFile(mark=Mark(**mark), **facts) if is_complete else None
+        return SitemapFile(mark=Mark(**mark), **facts) if is_complete and sitemap_format == FORMAT else None
     except (AttributeError, KeyError, TypeError, ValueError):
         return None
 

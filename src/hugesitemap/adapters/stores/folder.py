@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import stat
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -77,6 +77,9 @@ class FolderStore:
             return file.read()
         return None
 
+    def names_ending(self, ending: str) -> Iterator[str]:
+        return (name for name in _names_in(self._folder, ("",)) if name.endswith(ending))
+
     def write(self, name: str, content: bytes) -> None:
         with _changing(self._folder / name):
             write_atomically(self._folder / name, [content])
@@ -135,6 +138,9 @@ class _FolderStaging:
         for folder in {folder.resolve() for folder in folders}:
             sync_folder(folder)
         return {name: version for name, _ in steps if (version := self._store.version(name))}
+
+    def refresh(self, files: Sequence[SitemapFile]) -> Mapping[str, Version]:
+        return {}
 
     def remove_leftovers(self, names: Iterable[str]) -> None:
         paths = [self._folder / name for name in names]

@@ -74,11 +74,12 @@ class Output:
 
     def commit(self, phases: Phases, files: Iterable[SitemapFile]) -> None:
         """`files` are the new set."""
-        versions = dict(self.survey.listing)
+        files, versions = list(files), dict(self.survey.listing)
         self.staging.check([step.staged_as for phase in phases for step in phase if step.staged_as])
         try:
             for phase in filter(None, phases):
                 versions.update(self.staging.apply(phase))
+            versions.update(self.staging.refresh(files))
         except SitemapError as error:
             raise type(error)(f"{error} The published sitemap is whole, and the next run will update it.") from error
         if self.survey.memory:

@@ -5,7 +5,7 @@ Every failure is a `SitemapError` that names the place, the cause and the remedy
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol
 
@@ -61,6 +61,10 @@ class Store(ReadableStore, Protocol):
         """A small file, whole. None if there is none."""
         ...
 
+    def names_ending(self, ending: str) -> Iterator[str]:
+        """Looks at every name in the folder."""
+        ...
+
     def write(self, name: str, content: bytes) -> None:
         """A small file that is no part of the set. A reader meets the old content or the new."""
 
@@ -90,6 +94,10 @@ class Staging(Protocol):
 
     def apply(self, steps: Sequence[Step]) -> Mapping[str, Version]:
         """Promote and delete, each file atomically and in any order. All is durable when this returns."""
+        ...
+
+    def refresh(self, files: Sequence[SitemapFile]) -> Mapping[str, Version]:
+        """Bring up to date what the store keeps beside these live files, such as a bucket's headers."""
         ...
 
 

@@ -1,0 +1,1 @@
+from support.buckets import *  # noqa: F403
