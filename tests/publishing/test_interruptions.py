@@ -36,7 +36,11 @@ FILESYSTEM_STEPS = ("replace", "unlink", "fsync")
 
 
 def run(output, numbers, settings):
-    return from_rows(output, pages(numbers), **{"max_urls": 4, "state_dir": output.parent.parent / "state"} | settings)
+    return from_rows(
+        output,
+        pages(numbers),
+        **{"max_urls": 4, "allow_shrink": True, "state_dir": output.parent.parent / "state"} | settings,
+    )
 
 
 def check_whole(folder, lasting):
@@ -120,7 +124,7 @@ def test_a_signal_to_the_real_command_with_workers(tmp_path, signal_number):
     import psutil
 
     output, listing = tmp_path / "out" / "sitemap.xml", tmp_path / "urls.txt"
-    arguments = ["generate", listing, "--base-url", URL, "-o", output, "--gzip", "--jobs", "2"]
+    arguments = ["generate", listing, "--base-url", URL, "-o", output, "--gzip", "--jobs", "2", "--allow-shrink"]
     listing.write_text("/first\n")
     assert run_cli(*arguments).returncode == 0
     before = snapshot(output.parent)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Generator, Iterable
 from contextlib import ExitStack, closing, contextmanager
@@ -20,6 +19,7 @@ from ..domain.publishing.changes import ChangeBatch
 from ..domain.publishing.naming import Naming
 from ..domain.publishing.published import PublishedSet
 from ..domain.tally import Tally
+from .notify.last_run import record_run
 from .state.database import SqliteState, state_path
 from .state.file_cache import FileCache
 from .state.robots_line import remember_url, remembered_url
@@ -64,7 +64,8 @@ def open_output(request: GenerateRequest, codec: Codec) -> Generator[Output]:
             staging,
             _survey(request, store, codec, workers, FileCache(state, request.cache_control)),
             name_in_robots_txt=partial(_name_in_robots_txt, request, state),
-            record_changes=partial(_record_changes, request),
+            record_changes=lambda changes: _record_changes(request, output.published, changes),
+            record_run=partial(record_run, request, store, naming_of(request), state),
         )
         yield output
 
@@ -97,13 +98,12 @@ def _check_side_file(path: Path, setting: str) -> None:
         raise PublishError(f"cannot write {path}: {error.strerror}. Correct {setting}.") from error
 
 
-def _record_changes(request: GenerateRequest, changes: Iterable[ChangeBatch]) -> None:
+def _record_changes(request: GenerateRequest, published: PublishedSet, changes: Iterable[ChangeBatch]) -> None:
     assert request.changes_path is not None
-    path = absolute(request.changes_path)
+    path, site = absolute(request.changes_path), request.name if request.other_outputs else None
     try:
         with path.open("a", encoding="ascii", newline="\n") as file:
             for batch in changes:
-                pairs = zip(batch.kinds, map(json.dumps, batch.entries.locs), strict=True)
-                file.writelines(f'{{"change": "{kind}", "loc": {loc}}}\n' for kind, loc in pairs)
+                file.writelines(batch.json_lines(site=site, may_announce=published.is_adopted and not request.dry_run))
     except OSError as error:
         raise PublishError(f"the sitemap is done, but its changes did not fit in {path}: {error}.") from error

@@ -64,8 +64,8 @@ class BucketFile:
         download = Bucket(self.place, self.silence).get(self.place.key)
         with ExitStack() as on_failure:
             try:
-                is_small = download.version.size <= _SMALL_BYTES
-                file = on_failure.enter_context(io.BytesIO() if is_small else tempfile.TemporaryFile())
+                is_large = download.version.size > _SMALL_BYTES
+                file = on_failure.enter_context(tempfile.TemporaryFile()) if is_large else io.BytesIO()
                 file.writelines(download.chunks)
                 file.seek(0)
             except OSError as error:

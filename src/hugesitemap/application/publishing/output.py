@@ -35,6 +35,8 @@ class Output:
     name_in_robots_txt: Callable[[str], None]
     record_changes: Callable[[Iterable[ChangeBatch]], None]
     """Appends to the request's `changes_path`."""
+    record_run: Callable[[], None]
+    """Notes, for `status`, that a run succeeded."""
 
     @property
     def naming(self) -> Naming:
