@@ -1,12 +1,12 @@
 import pytest
 from support.web import Proxy, Site
 
-from hugesitemap.application.crawl import fetching
+from hugesitemap.domain.web import retry
 
 
 @pytest.fixture(autouse=True)
 def short_back_off(monkeypatch):
-    monkeypatch.setattr(fetching, "_BACK_OFF_SECONDS", (0.01, 0.02))
+    monkeypatch.setattr(retry, "BACK_OFF_SECONDS", (0.01, 0.02))
 
 
 @pytest.fixture

@@ -81,7 +81,7 @@ def test_side_files_are_private_and_hold_no_secret(site, tmp_path, capsys):
     (tmp_path / "precious").write_text("kept")
     for name in ("x.crawl.log", "x.crawlstate.json"):
         (tmp_path / name).symlink_to("precious")
-    assert main(["crawl", site.url, "-o", "x.xml.gz", "--header", "X-Pass: hunter2", "--max-pages", "3"]) == 0
+    assert main(["crawl", site.url, "-o", "x.csv", "--header", "X-Pass: hunter2", "--max-pages", "3"]) == 0
     for name in ("x.crawl.log", "x.crawlstate.json"):
         assert (tmp_path / name).lstat().st_mode & 0o777 == 0o600
         assert "hunter2" not in (tmp_path / name).read_text()
@@ -89,24 +89,24 @@ def test_side_files_are_private_and_hold_no_secret(site, tmp_path, capsys):
     assert f"listed {site.url}/1\n" in (tmp_path / "x.crawl.log").read_text()
     with open(json.loads((tmp_path / "x.crawlstate.json").read_text())["frontier"], "rb") as frontier:
         assert b"hunter2" not in frontier.read()
-    assert main(["crawl", "--resume", "-o", "x.xml.gz"]) == 78
+    assert main(["crawl", "--resume", "-o", "x.csv"]) == 78
     assert "headers may hold secrets" in capsys.readouterr().err
-    assert main(["crawl", "--resume", "-o", "x.xml.gz", "--header", "X-Pass: hunter2"]) == 0
-    assert len(published("x.xml.gz")) == len(site.paths()) == 5
+    assert main(["crawl", "--resume", "-o", "x.csv", "--header", "X-Pass: hunter2"]) == 0
+    assert len((tmp_path / "x.csv").read_text().splitlines()[1:]) == len(site.paths()) == 5
 
 
 def test_the_default_limit_pauses_and_never_replaces_a_sitemap(site, monkeypatch, capsys):
     monkeypatch.setattr(crawl_run, "DEFAULT_PAGE_BUDGET", 10)
     site.pages = tree(25)
     assert main(["crawl", site.url]) == 75
-    assert "sitemap.xml is incomplete" in capsys.readouterr().err
+    assert "output is incomplete" in capsys.readouterr().err
     assert len(published("sitemap.xml")) == 10
     assert main(["crawl", "--resume"]) == 75
     assert "was left as it is" in capsys.readouterr().err
     assert len(published("sitemap.xml")) == 10
     assert main(["crawl", "--resume"]) == 0
     assert len(published("sitemap.xml")) == len(site.paths()) == 25
-    assert main(["crawl", site.url, "--max-pages", "4"]) == 0
+    assert main(["crawl", site.url, "--max-pages", "4", "--allow-shrink"]) == 0
     assert len(published("sitemap.xml")) == 4
 
 
@@ -246,4 +246,5 @@ def test_a_configured_crawl_takes_every_key(site, tmp_path):
     assert main(["--config", "sites.toml", "generate"]) == 0
     assert set(published("sitemap.xml")) == {f"{site.url}/", f"{site.url}/p?id=1"}
     assert main(["--set", "sitemap.state_dir=here", "crawl", site.url, "-o", "x.xml"]) == 0
-    assert len(list((tmp_path / "here").iterdir())) == 1
+    assert {path.suffix for path in (tmp_path / "here").iterdir()} == {".sqlite", ".json", ".log"}
+    assert {path.name for path in tmp_path.glob("x*")} == {"x.xml"}

@@ -239,7 +239,6 @@ def test_max_pages_is_exact(site, tmp_path):
     [
         ({"/robots.txt": Reply("User-agent: *\nDisallow: /")}, r"robots.txt forbids .*line 2, 'Disallow: /'"),
         ({"/robots.txt": Reply(status=503)}, "robots.txt cannot be read: it answers 503"),
-        ({"/robots.txt": redirect("OTHER/robots.txt")}, "redirects to OTHER/robots.txt, which is outside"),
         ({"/robots.txt": Reply("User-agent: *\nCrawl-delay: 86400")}, "asks for 86400 s"),
         ({"/": redirect("OTHER/shop")}, "redirects to OTHER/shop, which is outside"),
         ({"/": Reply(status=500)}, "it answers 500"),

@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 import sys
 from contextlib import nullcontext
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ... import composition
-from ...application.request import GenerateRequest, absolute
-from ...composition.crawl import crawl_to_file
-from ...domain.crawl.addresses import origin_of
+from ...application.crawl.session import Session, Start
+from ...application.request import GenerateRequest
+from ...composition.crawl import crawl_to_file, side_files_of
 from ...domain.crawl.settings import CrawlSettings
-from ...domain.errors import ConfigurationError, SitemapError, TryAgainError
-from ...domain.urls import host_of
-from ..sources.crawl.one_shot import OneShotCrawl
-from ..sources.crawl.session import Session
-from ..sources.crawl.side_files import SideFiles
-from ..stores.staging import check_writable
-from .exits import TRY_AGAIN, Signalled
-from .summary import print_summary
+from ...domain.errors import ConfigurationError, TryAgainError
+from ...domain.urls import host_of, origin_of
+from .crawl_flags import with_scheme
+from .exits import Signalled
 from .terminal import say
 
 if TYPE_CHECKING:
@@ -32,102 +26,78 @@ if TYPE_CHECKING:
 
     from ...application.result import GenerateResult
     from ...domain.sitemap.batch import Batch
+    from ..sources.crawl.side_files import SideFiles
+    from .generation import Generation
     from .invocation import Invocation
 
 DEFAULT_PAGE_BUDGET = 10_000
 
 
-def plan_crawl(
-    invocation: Invocation,
-    given: dict[str, Any],
-    output: Path,
-    start: Literal["auto", "resume", "fresh"],
-    save_every: int,
-    **overrides: Any,
-) -> OneShotCrawl:
-    """`given` holds the crawl's settings that the user typed, and `overrides` fields of the request."""
-    if "url" in given:
-        given = given | {"url": _with_scheme(given["url"])}
+def planned(
+    invocation: Invocation, given: dict[str, Any], output: str, options: dict[str, str], start: Start, save_every: int
+) -> CrawlCommand:
+    """`given` holds the crawl's settings that the user typed, and `options` fields of the request."""
+    # The saved crawl is found by the output and the configuration alone, before its site is known.
+    side_files = side_files_of(_request(invocation, "https://example.com/", output))
+    side_files.options = options
     if start == "resume":
-        given = SideFiles(absolute(output)).settings_to_resume(given)
-    if "url" not in given:
-        if start == "resume":
+        given = side_files.settings_to_resume(given)
+        if "url" not in given:
             raise ConfigurationError(f"there is no saved crawl for {output}. Give the same -o as before, or a URL.")
-        given = given | {"url": _with_scheme(_asked_url())}
-    settings = CrawlSettings(**given)
-    request = replace(_request(invocation, settings.url, output), **{key: on for key, on in overrides.items() if on})
-    return OneShotCrawl(Session(settings, start, save_every, DEFAULT_PAGE_BUDGET), request)
+    settings = CrawlSettings(**given) if "url" in given else CrawlSettings(_asked_url(), **given)
+    request = replace(_request(invocation, settings.url, output), **side_files.options)
+    session = Session(settings, start, save_every, DEFAULT_PAGE_BUDGET)
+    return CrawlCommand(session, request, side_files, is_watched=sys.stderr.isatty() and not invocation.quiet)
 
 
 def _asked_url() -> str:
     click.echo("Site to crawl: ", err=True, nl=False)
     if answer := sys.stdin.readline().strip():
-        return answer
+        return with_scheme(answer)
     raise click.UsageError("give the site to crawl, as in: hugesitemap crawl https://example.com/")
 
 
-def _with_scheme(url: str) -> str:
-    return url if re.match(r"\s*[a-z]+:(?!\d)", url, re.IGNORECASE) else f"https://{url.strip()}"
-
-
-def _request(invocation: Invocation, url: str, output: Path) -> GenerateRequest:
-    name, base_url = host_of(url), f"{origin_of(url)}/"
+def _request(invocation: Invocation, url: str, output: str) -> GenerateRequest:
+    name, base_url = host_of(url), origin_of(url)
     if not (invocation.config_file or invocation.env_file or invocation.profile or invocation.overrides):
         return GenerateRequest(base_url, output, name=name)
     from ..config.site_loader import site_from
 
-    table = {"name": name, "base_url": base_url, "output_path": str(output), "crawl": [{"url": url}]}
+    table = {"name": name, "base_url": base_url, "output_path": output, "crawl": [{"url": url}]}
     return composition.request_for(site_from(table, invocation.config))
 
 
-def run_crawl(invocation: Invocation, crawl: OneShotCrawl, report: Path | None) -> int:
-    try:
-        result = _crawl_with_report(invocation, crawl, report) if report else _crawl(invocation, crawl)
-    except TryAgainError as error:
-        if not crawl.session.monitor.stopping:
+@dataclass(frozen=True)
+class CrawlCommand:
+    session: Session
+    request: GenerateRequest
+    side_files: SideFiles
+    is_watched: bool
+
+    def run(self, generation: Generation) -> int:
+        status = generation.run([self.request])
+        if self.session.shortfall and not status:
+            raise TryAgainError(f"{self.session.shortfall} {self._way_on()}".strip())
+        return status
+
+    def produce(self, request: GenerateRequest, *, watch: Callable[[Batch], object]) -> GenerateResult:
+        display = nullcontext()
+        if self.is_watched:
+            from .crawl_display import live_display
+
+            display = live_display(request.name, self.session.monitor)
+        try:
+            with display:
+                return crawl_to_file(self.session, request, self.side_files, watch)
+        except TryAgainError as error:
+            raise TryAgainError(f"{error} {self._way_on()}".strip()) from error
+        except (Signalled, KeyboardInterrupt):
+            if hint := self._way_on():
+                say(hint, err=True)
             raise
-        say(str(error), err=True)  # The user pressed Q, which is no error.
-        return TRY_AGAIN
-    print_summary(crawl.request.name, result, quiet=invocation.quiet)
-    if crawl.shortfall:
-        raise TryAgainError(crawl.shortfall)
-    return 0
 
-
-def _crawl_with_report(invocation: Invocation, crawl: OneShotCrawl, report: Path) -> GenerateResult:
-    from ..report import SiteStatistics, write_run_report
-
-    if report.resolve() == absolute(crawl.request.output_path).resolve():
-        raise ConfigurationError(f"--report would overwrite the output, {report}. Choose another file.")
-    try:
-        report.parent.mkdir(parents=True, exist_ok=True)
-        check_writable(report)
-    except OSError as error:
-        raise ConfigurationError(f"cannot write --report {report}: {error.strerror}. Choose another file.") from None
-    statistics = SiteStatistics()
-    try:
-        result = _crawl(invocation, crawl, statistics.watch)
-    except SitemapError as error:
-        write_run_report(report, [(crawl.request.name, error, statistics)])
-        raise
-    write_run_report(report, [(crawl.request.name, result, statistics)])
-    return result
-
-
-def _crawl(invocation: Invocation, crawl: OneShotCrawl, watch: Callable[[Batch], None] | None = None) -> GenerateResult:
-    monitor, display = crawl.session.monitor, nullcontext()
-    if sys.stderr.isatty() and not invocation.quiet:
-        from .crawl_display import live_display
-
-        display = live_display(crawl.request.name, monitor)
-    try:
-        with display:
-            return crawl_to_file(crawl, watch)
-    except (TryAgainError, Signalled, KeyboardInterrupt) as error:
-        if crawl.keeps_progress and monitor.counts and not crawl.shortfall:
-            output = shlex.quote(str(crawl.request.output_path))
-            hint = f"Progress is saved. Go on with: hugesitemap crawl --resume -o {output}"
-            if isinstance(error, TryAgainError):
-                raise TryAgainError(f"{error} {hint}") from error
-            say(hint, err=True)
-        raise
+    def _way_on(self) -> str:
+        if not (self.side_files.keeps_progress and self.session.monitor.counts):
+            return ""
+        output = shlex.quote(str(self.request.output_path))
+        return f"Progress is saved. Go on with: hugesitemap crawl --resume -o {output}"

@@ -6,37 +6,20 @@ import hashlib
 import json
 import sqlite3
 import time
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from ...domain.crawl.records import DORMANT, FETCHED, LISTED, PROVISIONAL, Link, ListedPage, Record, Settled, Verdict
+from ...domain.crawl.records import DORMANT, FETCHED, LISTED, PROVISIONAL, Link, ListedPage, Record, Settled, Visit
+from ...domain.crawl.stored_page import packed, unpacked
 from ...domain.crawl.traps import Trail
 from ...domain.sitemap.dates import DAY
 from ...domain.web.page import Page
+from .schema import CrawlTables, crawl_tables
 
 _MOST_WARNINGS = 20
 _UNUSED_SECONDS = 400 * DAY
 
-_to_json = json.JSONEncoder(default=list, check_circular=False).encode
-
-_RUNS = """
-CREATE TABLE IF NOT EXISTS crawl_runs (
-    id TEXT PRIMARY KEY, fingerprint TEXT, origin TEXT, ended INTEGER, fetched_at INTEGER, warnings TEXT
-)"""
-_TABLES = (
-    """CREATE TABLE IF NOT EXISTS {urls} (
-        key TEXT UNIQUE, url TEXT, depth INTEGER, referrer TEXT, outcome TEXT, detail TEXT,
-        redirects INTEGER DEFAULT 0, staleness INTEGER DEFAULT 0, digest TEXT DEFAULT '', patterns TEXT DEFAULT '',
-        target TEXT DEFAULT '', problem TEXT DEFAULT '', dropped TEXT DEFAULT ''
-    )""",
-    "CREATE INDEX IF NOT EXISTS {urls}_by_outcome ON {urls} (outcome, depth)",
-    """CREATE TABLE IF NOT EXISTS {records} (
-        key TEXT UNIQUE, url TEXT, kind TEXT, lastmod TEXT, extensions TEXT,
-        etag TEXT DEFAULT '', last_modified TEXT DEFAULT '',
-        title TEXT DEFAULT '', canonical TEXT DEFAULT '', digest TEXT DEFAULT '', page BLOB
-    )""",
-)
 _LINK = "key, url, depth, referrer, outcome, detail, redirects, staleness, digest, patterns"
 
 
@@ -45,18 +28,13 @@ class SqliteFrontier:
         self._connection = connection
         self._execute = connection.execute
         self._id = hashlib.sha256(start_url.encode()).hexdigest()[:12]
-        self._urls, self._records = _table_names(self._id)
-        self._execute(_RUNS)
-        for statement in _TABLES:
-            self._execute(statement.format(urls=self._urls, records=self._records))
+        self._urls, self._records = crawl_tables(connection, self._id)
         query = "SELECT fingerprint, origin, ended, fetched_at, warnings FROM crawl_runs WHERE id = ?"
         fingerprint, origin, ended, fetched_at, warnings = self._one(query, self._id) or ("", None, True, 0, "[]")
         self.fingerprint: str = fingerprint
-        """Of the settings of the last run; empty if there was none."""
-        self.origin: str | None = origin
+        self.origin: str | None = origin and f"{origin}/"
         self.ended = bool(ended)
         self.fetched_at: int = fetched_at
-        """When the last page was."""
         self._warnings: list[str] = json.loads(warnings)
         offered = ", ".join(f"excluded.{column}" for column in _LINK.split(", "))
         self._add = f"""
@@ -66,35 +44,51 @@ class SqliteFrontier:
                OR outcome = '{DORMANT}' AND excluded.outcome = 'trap'
                OR outcome IN ('too_deep', 'nofollow_link') AND excluded.outcome = '{DORMANT}'"""
 
+    @contextmanager
+    def cheap_commits(self) -> Generator[None]:
+        """With a write-ahead log a commit survives kill -9 without waiting for the disk, and a power cut loses only
+        the last ones. SQLite refuses the switch while another source of the run is reading; that costs only time.
+        """
+        self._connection.commit()
+        with suppress(sqlite3.OperationalError):
+            if self._one("PRAGMA journal_mode = WAL")[0] == "wal":
+                self._execute("PRAGMA synchronous = NORMAL")
+        try:
+            yield
+        finally:
+            self._connection.rollback()
+            self._execute("PRAGMA synchronous = FULL")
+            with suppress(sqlite3.OperationalError):
+                self._one("PRAGMA journal_mode = DELETE")
+
     def begin(self, fingerprint: str, *, refetch: bool) -> None:
-        """Forget the last run's URLs. With `refetch`, no request of this run is conditional."""
         self._execute(f"DELETE FROM {self._urls}")
         if refetch or fingerprint != self.fingerprint:
             self._execute(f"UPDATE {self._records} SET etag = '', last_modified = ''")
         self.fingerprint, self.origin, self.ended, self._warnings = fingerprint, None, False, []
 
     def recover(self, entries: Iterable[tuple[str, str, str, str]]) -> None:
-        """Each is a key, and the URL, lastmod and extensions that were published."""
         self._connection.executemany(
             f"INSERT OR IGNORE INTO {self._records} (key, url, lastmod, extensions, kind) VALUES (?, ?, ?, ?, 'Page')",
             entries,
         )
 
     def end(self) -> None:
-        """The next run starts anew. Records of pages that are gone, and of crawls long unused, go too."""
+        """Records of pages that are gone, and of crawls long unused, go."""
         self.ended = True
         if not self.count_queued():
             current = f"SELECT key FROM {self._urls} WHERE outcome IN {FETCHED}"
             self._execute(f"DELETE FROM {self._records} WHERE key NOT IN ({current})")
         unused = "FROM crawl_runs WHERE fetched_at < ? AND id != ?", (time.time() - _UNUSED_SECONDS, self._id)
         for (other,) in self._execute(f"SELECT id {unused[0]}", unused[1]).fetchall():
-            for table in _table_names(other):
+            for table in CrawlTables.named(other):
                 self._execute(f"DELETE FROM {table}")
         self._execute(f"DELETE {unused[0]}", unused[1])
         self.save()
 
     def save(self) -> None:
-        run = (self._id, self.fingerprint, self.origin, self.ended, self.fetched_at, json.dumps(self._warnings))
+        origin = self.origin and self.origin.removesuffix("/")
+        run = (self._id, self.fingerprint, origin, self.ended, self.fetched_at, json.dumps(self._warnings))
         self._execute("REPLACE INTO crawl_runs VALUES (?, ?, ?, ?, ?, ?)", run)
         self._connection.commit()
 
@@ -114,25 +108,25 @@ class SqliteFrontier:
             for key, url, depth, referrer, outcome, detail, *trail in self._execute(query, (outcome, most))
         ]
 
-    def settle(self, key: str, verdict: Verdict, target_key: str) -> None:
+    def settle(self, key: str, visit: Visit, target_key: str) -> None:
         self.fetched_at = int(time.time())
         self._execute(
             f"UPDATE {self._urls} SET outcome = ?, detail = ?, target = ?, problem = ?, dropped = ? WHERE key = ?",
-            (verdict.outcome, verdict.detail, target_key, verdict.problem, " ".join(verdict.dropped), key),
+            (visit.outcome, visit.detail, target_key, visit.problem, " ".join(visit.dropped), key),
         )
-        if (record := verdict.record) is None:
+        if (record := visit.record) is None:
             self._execute(f"DELETE FROM {self._records} WHERE key = ?", (key,))
-        elif verdict.is_fresh:
+        elif visit.is_fresh:
             page = record.page
             entry = (key, record.url, record.kind, record.lastmod, record.extensions, record.etag, record.last_modified)
-            content = (page.title, page.canonical or "", page.digest, _packed(page)) if page else ("", "", "", None)
+            content = (page.title, page.canonical or "", page.digest, packed(page)) if page else ("", "", "", None)
             self._execute(f"REPLACE INTO {self._records} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", entry + content)
 
     def record(self, key: str) -> Record | None:
         columns = "url, kind, lastmod, extensions, page, etag, last_modified"
         if row := self._one(f"SELECT {columns} FROM {self._records} WHERE key = ?", key):
             url, kind, lastmod, extensions, page, etag, last_modified = row
-            return Record(url, kind, lastmod, extensions, page and _unpacked(page), etag, last_modified)
+            return Record(url, kind, lastmod, extensions, page and unpacked(page), etag, last_modified)
         return None
 
     def known_pages(self) -> Iterator[str]:
@@ -149,6 +143,9 @@ class SqliteFrontier:
     def count_queued(self) -> int:
         return self._one(f"SELECT count(*) FROM {self._urls} WHERE outcome IS NULL")[0]
 
+    def count_met(self) -> int:
+        return self._one(f"SELECT ifnull(max(rowid), 0) FROM {self._urls}")[0]
+
     def counts(self) -> dict[str, int]:
         return dict(
             self._execute(f"SELECT outcome, count(*) FROM {self._urls} WHERE outcome NOT NULL GROUP BY outcome")
@@ -161,10 +158,18 @@ class SqliteFrontier:
         # The plus keeps SQLite off the index that `overrule` changes while this is read.
         return self._settled("+outcome = ?", outcome)
 
-    def _settled(self, condition: str, value: str) -> Iterator[Settled]:
-        query = f"""SELECT key, u.url, outcome, target, ifnull(r.digest, '')
-                    FROM {self._urls} u LEFT JOIN {self._records} r USING (key) WHERE {condition}"""
-        return map(Settled._make, self._execute(query, (value,)))
+    def met(self) -> Iterator[Settled]:
+        return self._settled("1 ORDER BY key")
+
+    def _settled(self, condition: str, *values: str) -> Iterator[Settled]:
+        query = f"""
+            SELECT key, ifnull(r.url, u.url), outcome, target, ifnull(r.digest, ''), detail, problem, referrer, u.rowid
+            FROM {self._urls} u LEFT JOIN {self._records} r USING (key) WHERE {condition}"""
+        return map(Settled._make, self._execute(query, values))
+
+    def pages(self) -> Iterator[Page]:
+        query = f"SELECT page FROM {self._urls} JOIN {self._records} USING (key) WHERE page NOT NULL ORDER BY key"
+        return (unpacked(page) for (page,) in self._execute(query))
 
     def overrule(self, key: str, outcome: str, *, problem: str = "", dropped: str = "") -> None:
         self._execute(
@@ -196,21 +201,3 @@ class SqliteFrontier:
 
     def _one(self, query: str, *values: object) -> Any:
         return self._execute(query, values).fetchone()
-
-
-def _table_names(crawl_id: str) -> tuple[str, str]:
-    return f"crawl_{crawl_id}_urls", f"crawl_{crawl_id}_records"
-
-
-def _packed(page: Page) -> bytes:
-    """A line of JSON, then a line for each link: they are most of the bytes, and need no escaping."""
-    fields = {name: value for name in Page.__slots__ if name != "links" and (value := getattr(page, name))}
-    packer = zlib.compressobj(level=1, wbits=12, memLevel=4)  # Setting up the default sizes costs more than packing.
-    return packer.compress("\n".join([_to_json(fields), *page.links]).encode()) + packer.flush()
-
-
-def _unpacked(packed: bytes) -> Page:
-    fields, *links = zlib.decompress(packed).decode().split("\n")
-    page = Page(**json.loads(fields), links=links)
-    page.canonicals = set(page.canonicals)
-    return page

@@ -13,11 +13,11 @@ from ...domain.crawl.pace import Pace, TokenBucket
 from ...domain.crawl.settings import CrawlSettings
 from ...domain.errors import TryAgainError
 from ...domain.web.page import MAX_PAGE_BYTES
-from ...domain.web.response import FetchError, ProxyError, Response
+from ...domain.web.response import FetchError, ProxyError, Response, StatusError
+from ...domain.web.retry import Retries, is_temporary
 from .ports import Client, Monitor
 
 MOST_WAIT_SECONDS = 600
-_BACK_OFF_SECONDS = (0.25, 1.0)
 _MOST_WAITS = 8
 _MOST_STRIKES = 3
 _PROXY_STATUSES = (403, 502, 503, 504)
@@ -33,7 +33,7 @@ class _Route:
     """Requests in a row that failed here and then worked elsewhere."""
 
 
-class Fetcher:
+class PoliteClient:
     def __init__(
         self,
         settings: CrawlSettings,
@@ -66,13 +66,11 @@ class Fetcher:
         """Raises `FetchError` when the URL fails for now, and `TryAgainError` when the whole crawl must."""
         if self._headers and self._addresses.may_carry_headers(url):
             headers = {**self._headers, **(headers or {})}
-        back_offs, waits = iter(_BACK_OFF_SECONDS), 0
+        retries = Retries(method, longest_wait=MOST_WAIT_SECONDS, most_waits=_MOST_WAITS)
         failed: list[_Route] = []
         while True:
             route = await self._turn(avoiding=failed)
             started = time.monotonic()
-            if file:
-                file.truncate(file.seek(0))
             try:
                 answer = await route.client.request(
                     method, url, headers=headers, max_bytes=max_bytes, wanted=wanted, file=file
@@ -82,19 +80,20 @@ class Fetcher:
                 continue
             except FetchError as error:
                 answer = error
-            if isinstance(answer, Response) and self._is_told_to_wait(answer, started, waits):
-                waits += 1
-                continue
-            if isinstance(answer, FetchError) or answer.status in _PROXY_STATUSES:
+            if _may_be_the_routes_fault(answer):
                 failed.append(route)
                 if any(other not in failed for other in self._routes):
                     continue
-            if isinstance(answer, Response) and not _is_worth_retrying(method, answer.status):
+            if isinstance(answer, Response) and not is_temporary(answer.status, method):
                 self._succeeded(route, failed)
                 return answer
-            if (seconds := next(back_offs, None)) is None:
-                raise answer if isinstance(answer, FetchError) else FetchError(f"it answers {answer.status}")
-            await asyncio.sleep(seconds)
+            pause = retries.pause_after(answer, time.time())
+            if pause is None:
+                raise _last_error(url, answer, retries)
+            if pause.is_asked:
+                self._hold(url, pause.seconds, started, retries.waits)
+            else:
+                await asyncio.sleep(pause.seconds)
 
     async def _turn(self, avoiding: list[_Route]) -> _Route:
         while True:
@@ -108,24 +107,12 @@ class Fetcher:
                 return route
             await asyncio.sleep(wait)
 
-    def _is_told_to_wait(self, response: Response, started: float, waits: int) -> bool:
-        if response.status not in (429, 503):
-            return False
-        seconds = response.retry_after(time.time())
-        if response.status == 503 and (seconds is None or waits >= _MOST_WAITS):
-            return False
-        seconds = 2.0**waits if seconds is None else seconds
-        if seconds > MOST_WAIT_SECONDS or waits >= _MOST_WAITS:
-            raise TryAgainError(
-                f"{response.url} answers {response.status} and asks us to wait {seconds:,.0f} s"
-                f"{' once more' if waits else ''}. Run again later, with a delay or fewer workers, or exclude that URL."
-            )
+    def _hold(self, url: str, seconds: float, started: float, waits: int) -> None:
         now = time.monotonic()
         self.pace.hold(now + seconds)
-        if waits < 2:  # A URL that refuses at any pace says nothing about the pace.
+        if waits <= 2:  # A URL that refuses at any pace says nothing about the pace.
             self.pace.slow_down(started, now)
-        self._monitor.log(f"waiting {seconds:g} s, as {response.url} answers {response.status}")
-        return True
+        self._monitor.log(f"waiting {seconds:g} s, as {url} asks")
 
     def _succeeded(self, route: _Route, failed: list[_Route]) -> None:
         self.pace.succeeded()
@@ -144,5 +131,17 @@ class Fetcher:
             self._warn(f"{route.name.capitalize()} was set aside: {cause}. Check it, or remove it.")
 
 
-def _is_worth_retrying(method: str, status: int) -> bool:
-    return status == 408 or (status >= 500 and (method, status) != ("HEAD", 501))
+def _may_be_the_routes_fault(answer: Response | FetchError) -> bool:
+    return isinstance(answer, FetchError) or (answer.status in _PROXY_STATUSES and "retry-after" not in answer.headers)
+
+
+def _last_error(url: str, answer: Response | FetchError, retries: Retries) -> Exception:
+    if isinstance(answer, FetchError):
+        return answer
+    # One page may be down for maintenance for good, which is no reason to stop.
+    if retries.refused_wait is None or (answer.status == 503 and retries.waits >= _MOST_WAITS):
+        return StatusError(answer)
+    return TryAgainError(
+        f"{url} answers {answer.status} and asks us to wait {retries.refused_wait:,.0f} s"
+        f"{' once more' if retries.waits else ''}. Run again later, with a delay or fewer workers, or exclude that URL."
+    )

@@ -20,19 +20,23 @@ _BATCH_ENTRIES = 5_000
 
 def conclude(settings: CrawlSettings, frontier: Frontier, tally: Tally) -> None:
     """Raises `SourceError`, with the cause, if nothing can be listed."""
-    _overrule_senseless_targets(settings, frontier)
+    overrule_senseless_targets(settings, frontier)
     frontier.save()
     counts = frontier.counts()
-    if not any(counts.get(outcome) for outcome in LISTED):
+    if not (any(counts.get(outcome) for outcome in LISTED) or settings.may_be_empty):
         raise SourceError(_why_empty(settings, frontier, counts))
-    for outcome, count in sorted(counts.items()):
+    count_outcomes(frontier, tally)
+
+
+def count_outcomes(frontier: Frontier, tally: Tally) -> None:
+    for outcome, count in sorted(frontier.counts().items()):
         if outcome in FETCHED:
             tally.crawled[outcome] = tally.crawled.get(outcome, 0) + count
         if outcome not in LISTED:
             tally.skip_all(outcome, [link.url for link in frontier.examples(outcome, EXAMPLES)], count)
     for url, reasons in frontier.dropped():
         for reason in reasons:
-            tally.skip(reason, url)
+            tally.drop(reason, url)
     tally.broken_links += frontier.problems(_MOST_BROKEN_LINKS)
     tally.warnings += frontier.warnings()
     traps = {link.detail: link for link in reversed(frontier.examples("trap", 100))}
@@ -50,7 +54,7 @@ def batches(frontier: Frontier) -> Iterator[Batch]:
         yield Batch(locs, lastmods, extensions=extensions)
 
 
-def _overrule_senseless_targets(settings: CrawlSettings, frontier: Frontier) -> None:
+def overrule_senseless_targets(settings: CrawlSettings, frontier: Frontier) -> None:
     find = frontier.find
     for redirect in frontier.settled_as("redirect"):
         if canonicals.redirects_in_a_loop(redirect, find):
@@ -62,7 +66,7 @@ def _overrule_senseless_targets(settings: CrawlSettings, frontier: Frontier) -> 
     key = Addresses(settings).key
     homes = [
         home
-        for home in filter(None, map(find, {key(settings.url), key(f"{frontier.origin}/")}))
+        for home in filter(None, map(find, {key(settings.url), key(frontier.origin or settings.url)}))
         if canonicals.is_template_mistake(
             (page for page in frontier.settled_as("other_canonical") if canonicals.claims_to_be(page, home)), good_pages
         )

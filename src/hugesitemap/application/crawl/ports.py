@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import IO, NamedTuple, Protocol
+from typing import IO, Protocol
 
-from ...domain.crawl.records import Link, ListedPage, Record, Settled, Verdict
+from ...domain.crawl.records import Link, ListedPage, Record, Settled, Visit
+from ...domain.validation.raw import RawBatch
 from ...domain.web.page import Page
 from ...domain.web.response import Response
 
@@ -26,31 +27,25 @@ class Client(Protocol):
         ...
 
 
-class RobotRules(Protocol):
-    crawl_delay: float
+class FoundSitemap(Protocol):
+    @property
+    def is_index(self) -> bool: ...
 
-    def allows(self, url: str) -> bool: ...
+    @property
+    def is_ours(self) -> bool: ...
 
-    def rule_against(self, url: str) -> str: ...
-
-    def sitemaps(self, robots_url: str) -> list[str]: ...
-
-
-class FoundSitemap(NamedTuple):
-    is_index: bool
-    is_ours: bool
-    locs: Iterator[list[str]]
+    def batches(self) -> Iterator[RawBatch]: ...
 
 
 class Readers(Protocol):
-    def page(self, response: Response, url: str) -> Page: ...
+    user_agent: str
 
-    def robots(self, response: Response) -> RobotRules: ...
+    def page(self, response: Response, url: str) -> Page: ...
 
     def scratch_file(self) -> IO[bytes]: ...
 
     def sitemap(self, file: IO[bytes], url: str) -> FoundSitemap:
-        """Raises `UnreadableSitemapError`, also while `locs` is read."""
+        """Raises `UnreadableSitemapError`, also from `batches`."""
         ...
 
 
@@ -60,6 +55,21 @@ class Frontier(Protocol):
     origin: str | None
     """Where the start page was served. None until it and the sitemaps have been read."""
 
+    fingerprint: str
+    """Of the settings of the last run; empty if there was none."""
+    ended: bool
+    fetched_at: int
+    """When the last page was."""
+
+    def begin(self, fingerprint: str, *, refetch: bool) -> None:
+        """Forget the last run's URLs. With `refetch`, no request of this run is conditional."""
+
+    def recover(self, entries: Iterable[tuple[str, str, str, str]]) -> None:
+        """Each is a key, and the URL, lastmod and extensions that were published."""
+
+    def end(self) -> None:
+        """The next run starts anew."""
+
     def save(self) -> None: ...
 
     def add(self, links: Iterable[Link]) -> None: ...
@@ -68,7 +78,7 @@ class Frontier(Protocol):
         """The shallowest first. A link stays queued until it is settled."""
         ...
 
-    def settle(self, key: str, verdict: Verdict, target_key: str) -> None: ...
+    def settle(self, key: str, visit: Visit, target_key: str) -> None: ...
 
     def record(self, key: str) -> Record | None: ...
 
@@ -82,6 +92,8 @@ class Frontier(Protocol):
 
     def count_queued(self) -> int: ...
 
+    def count_met(self) -> int: ...
+
     def counts(self) -> dict[str, int]:
         """By outcome."""
         ...
@@ -89,6 +101,14 @@ class Frontier(Protocol):
     def find(self, key: str) -> Settled | None: ...
 
     def settled_as(self, outcome: str) -> Iterator[Settled]: ...
+
+    def met(self) -> Iterator[Settled]:
+        """Every URL of this run, by key."""
+        ...
+
+    def pages(self) -> Iterator[Page]:
+        """Those that this run has read."""
+        ...
 
     def overrule(self, key: str, outcome: str, *, problem: str = "", dropped: str = "") -> None: ...
 
@@ -123,6 +143,9 @@ class Monitor:
     latest: str = ""
     """The last line of the log."""
     write_log: Callable[[str], object] | None = None
+
+    def stop(self) -> None:
+        self.stopping = True
 
     def log(self, line: str) -> None:
         self.latest = line

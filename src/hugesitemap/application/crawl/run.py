@@ -6,21 +6,22 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Coroutine, Iterable, Mapping
-from datetime import tzinfo
 from typing import Any, NoReturn
 
-from ...domain.crawl.addresses import Addresses, origin_of
+from ...domain.crawl.addresses import Addresses
 from ...domain.crawl.content import Dating
-from ...domain.crawl.records import PAGES, Link, Verdict
-from ...domain.crawl.settings import CrawlSettings
+from ...domain.crawl.records import PAGES, Link, Visit
 from ...domain.crawl.traps import Trail
 from ...domain.errors import SourceError, TryAgainError
+from ...domain.urls import origin_of
 from ...domain.web.response import FetchError
-from .discovery import Discovery, SitemapSeeding
-from .fetching import Fetcher
+from .discovery import Discovery
+from .fetching import PoliteClient
 from .lockstep import Lockstep
 from .permission import Permission
-from .ports import Client, Frontier, Monitor, Readers
+from .ports import Client, Frontier, Readers
+from .seeding import SitemapSeeding
+from .session import Session
 from .visiting import Visitor
 
 _TAKEN_AT_ONCE = 256
@@ -35,30 +36,22 @@ class _OutageError(TryAgainError):
 
 class Crawl:
     def __init__(
-        self,
-        clients: Mapping[str, Client],
-        readers: Readers,
-        *,
-        settings: CrawlSettings,
-        frontier: Frontier,
-        monitor: Monitor,
-        now: int,
-        zone: tzinfo,
-        save_every: int,
+        self, session: Session, frontier: Frontier, clients: Mapping[str, Client], readers: Readers, dating: Dating
     ) -> None:
-        self._settings = settings
+        self._settings = settings = session.settings
+        self._monitor = monitor = session.monitor
         self._frontier = frontier
-        self._monitor = monitor
-        self._save_every = save_every
+        self._save_every = session.save_every
+        self._page_limit = session.page_limit(frontier)
         self._addresses = addresses = Addresses(settings)
-        self._fetcher = fetcher = Fetcher(settings, addresses, clients, monitor, frontier.warn)
-        self._permission = permission = Permission(settings, addresses, fetcher, readers)
+        self._client = client = PoliteClient(settings, addresses, clients, monitor, frontier.warn)
+        self._permission = permission = Permission(settings, client, readers.user_agent)
         self._lockstep = Lockstep()
         self._visitor = Visitor(
-            addresses, fetcher, permission, readers, Dating(now, zone), self._lockstep, settings.include_documents
+            addresses, client, permission, readers, dating, self._lockstep, settings.include_documents
         )
-        self._discovery = Discovery(addresses, frontier, settings.max_depth, time.gmtime(now).tm_year)
-        self._seeding = SitemapSeeding(addresses, fetcher, permission, readers, frontier, self._discovery)
+        self._discovery = Discovery(addresses, frontier, settings.max_depth, time.gmtime(dating.now).tm_year)
+        self._seeding = SitemapSeeding(addresses, client, permission, readers, frontier, self._discovery)
         monitor.counts = frontier.counts()
         self._pages = sum(monitor.counts.get(outcome, 0) for outcome in PAGES)
         self._ready: deque[Link] = deque()
@@ -99,37 +92,37 @@ class Crawl:
                 return
 
     async def _start(self) -> None:
-        link = self._discovery.link(self._settings.url, 0, "", Trail())
-        way: list[tuple[Link, Verdict]] = []
+        link = self._addresses.link(self._settings.url, 0, "", Trail())
+        way: list[tuple[Link, Visit]] = []
         while True:
             if link.outcome:
                 rule = "is outside the crawl. Crawl that address" if link.outcome == "out_of_scope" else _EXCLUDED
                 self._refuse(f"it redirects to {link.url}, which {rule}" if way else f"it {rule}")
-            verdict = await self._visitor.visit(link, self._frontier.record(link.key))
-            way.append((link, verdict))
-            if verdict.outcome != "redirect":
+            visit = await self._visitor.visit(link, self._frontier.record(link.key))
+            way.append((link, visit))
+            if visit.outcome != "redirect":
                 break
-            link = self._discovery.redirected(link, verdict.target)
-        await self._check_start(link, verdict)
-        self._addresses.served_origin = origin_of(verdict.record.url if verdict.record else link.url)
+            link = self._discovery.redirected(link, visit.target)
+        await self._check_start(link, visit)
+        self._addresses.served_origin = origin_of(visit.record.url if visit.record else link.url)
         self._frontier.add(link for link, _ in way)
         if self._settings.use_sitemaps:
             await self._seeding.seed()
-        for link, verdict in way:
-            self._settle(link, verdict)
+        for link, visit in way:
+            self._settle(link, visit)
         self._frontier.origin = self._addresses.served_origin
         self._save()
 
-    async def _check_start(self, link: Link, verdict: Verdict) -> None:
-        if verdict.outcome == "robots_txt":
+    async def _check_start(self, link: Link, visit: Visit) -> None:
+        if visit.outcome == "robots_txt":
             rule = (await self._permission.rules(link.url)).rule_against(link.url)
             self._refuse(
-                f"{origin_of(link.url)}/robots.txt forbids {link.url} ({rule}). Allow hugesitemap there or, "
+                f"{origin_of(link.url)}robots.txt forbids {link.url} ({rule}). Allow hugesitemap there or, "
                 "if the site is yours, set respect_robots = false (--ignore-robots)"
             )
-        if verdict.problem:
+        if visit.problem:
             where = f"it redirects to {link.url}, where " if link.referrer else ""
-            self._refuse(f"{where}{verdict.problem}. Check the address, and that the site is up")
+            self._refuse(f"{where}{visit.problem}. Check the address, and that the site is up")
 
     def _refuse(self, cause_and_remedy: str) -> NoReturn:
         raise SourceError(f"cannot crawl {self._settings.url}: {cause_and_remedy}.")
@@ -143,15 +136,15 @@ class Crawl:
                 continue
             self._busy.add(link.key)
             await self._lockstep.next_step()
-            verdict = await self._visitor.visit(link, self._frontier.record(link.key))
+            visit = await self._visitor.visit(link, self._frontier.record(link.key))
             await self._lockstep.next_step()
-            await self._check_site_is_up(verdict)
-            self._settle(link, verdict)
+            await self._check_site_is_up(visit)
+            self._settle(link, visit)
             self._busy.remove(link.key)
             self._something_settled.set()
 
     def _is_full(self) -> bool:
-        return self._settings.max_pages is not None and self._pages + len(self._busy) >= self._settings.max_pages
+        return self._page_limit is not None and self._pages + len(self._busy) >= self._page_limit
 
     def _take(self) -> Link | None:
         if self._is_full():
@@ -164,13 +157,13 @@ class Crawl:
             self._ready.extend(link for link in links if link.key not in self._busy)
         return self._ready.popleft() if self._ready else None
 
-    def _settle(self, link: Link, verdict: Verdict) -> None:
-        self._frontier.settle(link.key, verdict, verdict.target and self._addresses.key(verdict.target))
-        self._discovery.follow(link, verdict)
-        counts, remark = self._monitor.counts, verdict.problem or verdict.detail
-        counts[verdict.outcome] = counts.get(verdict.outcome, 0) + 1
-        self._monitor.log(f"{verdict.outcome} {link.url}{f' ({remark})' if remark else ''}")
-        self._pages += verdict.outcome in PAGES
+    def _settle(self, link: Link, visit: Visit) -> None:
+        self._frontier.settle(link.key, visit, visit.target and self._addresses.key(visit.target))
+        self._discovery.follow(link, visit)
+        counts, remark = self._monitor.counts, visit.problem or visit.detail
+        counts[visit.outcome] = counts.get(visit.outcome, 0) + 1
+        self._monitor.log(f"{visit.outcome} {link.url}{f' ({remark})' if remark else ''}")
+        self._pages += visit.outcome in PAGES
         self._unsaved += 1
         if self._unsaved >= self._save_every:
             self._save()
@@ -179,15 +172,15 @@ class Crawl:
         self._frontier.save()
         self._unsaved = 0
 
-    async def _check_site_is_up(self, verdict: Verdict) -> None:
+    async def _check_site_is_up(self, visit: Visit) -> None:
         """Going on through an outage would pass off a part of the site as the whole."""
-        failed = verdict.problem and verdict.outcome != "broken"
+        failed = visit.problem and visit.outcome != "broken"
         self._failures_in_a_row = self._failures_in_a_row + 1 if failed else 0
-        if verdict.unreachable or self._failures_in_a_row >= _FAILURES_BEFORE_A_PROBE:
+        if visit.unreachable or self._failures_in_a_row >= _FAILURES_BEFORE_A_PROBE:
             self._failures_in_a_row = 0
             url = self._addresses.to_fetch(self._settings.url)
             try:
-                await self._fetcher.fetch("GET", url, wanted=lambda _: False)
+                await self._client.fetch("GET", url, wanted=lambda _: False)
             except FetchError as error:
                 raise _OutageError(f"{url} went down during the crawl: {error}. Run again when it is up.") from None
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ...domain.crawl.addresses import Addresses, origin_of
+from ...domain.crawl.addresses import Addresses
 from ...domain.crawl.content import Dating, kind_of, looks_like_a_file
-from ...domain.crawl.records import LISTED, Link, Record, Verdict
-from ...domain.crawl.traps import MOST_REDIRECTS
+from ...domain.crawl.records import LISTED, Link, Record, Visit
 from ...domain.sitemap.extension_rules import valid_alternates, valid_images
 from ...domain.sitemap.extensions import pack_flat
+from ...domain.urls import origin_of
 from ...domain.web.page import Page, why_unlisted
-from ...domain.web.response import FetchError, Response, UnreachableError
-from .fetching import Fetcher
+from ...domain.web.response import MAX_REDIRECTS, FetchError, Response, UnreachableError
+from .fetching import PoliteClient
 from .lockstep import Lockstep
 from .permission import Permission
 from .ports import Readers
@@ -22,79 +22,79 @@ from .ports import Readers
 @dataclass
 class Visitor:
     addresses: Addresses
-    fetcher: Fetcher
+    client: PoliteClient
     permission: Permission
     readers: Readers
     dating: Dating
     lockstep: Lockstep
     include_documents: bool
 
-    async def visit(self, link: Link, earlier: Record | None) -> Verdict:
+    async def visit(self, link: Link, earlier: Record | None) -> Visit:
         try:
             return await self._visit_variants(link, earlier)
         except FetchError as error:
-            verdict = self._judge(earlier) if earlier and earlier.kind else Verdict("failed", earlier)
+            visit = self._judge(earlier) if earlier and earlier.kind else Visit("failed", earlier)
             return replace(
-                verdict,
-                outcome="kept" if verdict.outcome in LISTED else verdict.outcome,
+                visit,
+                outcome="kept" if visit.outcome in LISTED else visit.outcome,
                 problem=str(error),
                 is_fresh=False,
                 unreachable=isinstance(error, UnreachableError),
             )
 
-    async def _visit_variants(self, link: Link, earlier: Record | None) -> Verdict:
+    async def _visit_variants(self, link: Link, earlier: Record | None) -> Visit:
         """Follows redirects between URLs that are one page to us, as the frontier holds only one of them."""
         tried = [link.url]
-        verdict = await self._visit(link.url, earlier)
-        while verdict.outcome == "redirect":
-            if verdict.target in tried or link.trail.redirects + len(tried) > MOST_REDIRECTS:
-                return Verdict("broken", problem="it redirects without end")
-            if self.addresses.key(verdict.target) != link.key:
+        visit = await self._visit(link.url, earlier)
+        while visit.outcome == "redirect":
+            if visit.target in tried or link.trail.redirects + len(tried) > MAX_REDIRECTS:
+                return Visit("broken", problem="it redirects without end")
+            if self.addresses.key(visit.target) != link.key:
                 break
-            tried.append(verdict.target)
-            verdict = await self._visit(verdict.target, earlier)
-        page = verdict.record and verdict.record.page
-        preferred = page.canonical if page and verdict.outcome in LISTED else None
+            tried.append(visit.target)
+            visit = await self._visit(visit.target, earlier)
+        page = visit.record and visit.record.page
+        preferred = page.canonical if page and visit.outcome in LISTED else None
         if preferred and all(origin_of(preferred) != origin_of(url) for url in tried):
             try:
                 better = await self._visit(preferred, earlier)
             except FetchError:
-                return verdict
-            return better if better.outcome in LISTED else verdict
-        return verdict
+                return visit
+            return better if better.outcome in LISTED else visit
+        return visit
 
-    async def _visit(self, url: str, earlier: Record | None) -> Verdict:
+    async def _visit(self, url: str, earlier: Record | None) -> Visit:
         if not await self.permission.allows(url):
-            return Verdict("robots_txt")
+            return Visit("robots_txt")
         validators = _validators(earlier) if earlier and earlier.url == url else {}
         response = await self._answer(url, validators, earlier)
         await self.lockstep.next_step()
         if response.status == 304 and validators and earlier and earlier.page:
             earlier.page.add_headers(response.headers)
-            verdict = self._judge(earlier)
-            outcome = "unchanged" if verdict.outcome in LISTED else verdict.outcome
-            return replace(verdict, outcome=outcome, is_fresh=False)
+            visit = self._judge(earlier)
+            outcome = "unchanged" if visit.outcome in LISTED else visit.outcome
+            return replace(visit, outcome=outcome, is_fresh=False)
         if target := response.location:
-            return Verdict("redirect", Record(url), f"it redirects to {target}", target)
-        if response.status != 200:
-            return Verdict("broken", problem=f"it answers {response.status}")
+            return Visit("redirect", Record(url), f"it redirects to {target}", target)
+        if not response.is_ok:
+            return Visit("broken", problem=f"it answers {response.status}")
         kind = kind_of(response)
         if kind is None:
-            return Verdict("not_a_page", detail=f"its type is {response.media_type!r}, not HTML")
+            return Visit("not_a_page", detail=f"its type is {response.media_type!r}, not HTML")
         if kind == "Document" and not self.include_documents:
-            return Verdict("document", detail="it is a document, and those are listed only on request")
+            return Visit("document", detail="it is a document, and those are listed only on request")
         return self._judge(self._record(response, kind, earlier))
 
     async def _answer(self, url: str, validators: dict[str, str], earlier: Record | None) -> Response:
         def wanted(response: Response) -> bool:
-            return response.status == 200 and kind_of(response) == "Page"
+            return response.is_ok and kind_of(response) == "Page"
 
         if looks_like_a_file(url) and not (earlier and earlier.page and earlier.kind == "Page"):
             with suppress(FetchError):  # Some servers refuse HEAD, each in its own way.
-                response = await self.fetcher.fetch("HEAD", url, headers=validators)
+                response = await self.client.fetch("HEAD", url, headers=validators)
                 if response.status < 400 and not wanted(response):
                     return response
-        return await self.fetcher.fetch("GET", url, headers=validators, wanted=wanted)
+        return await self.client.fetch("GET", url, headers=validators, wanted=wanted)
 
     def _record(self, response: Response, kind: str, earlier: Record | None) -> Record:
         url = self.addresses.to_list(response.url)
@@ -110,26 +110,26 @@ class Visitor:
             record.last_modified = response.headers["last-modified"] if server_date else ""
         return record
 
-    def _judge(self, record: Record) -> Verdict:
-        verdict, page = Verdict("listed", record), record.page
+    def _judge(self, record: Record) -> Visit:
+        visit, page = Visit("listed", record), record.page
         if page is None:
-            return verdict
+            return visit
         if page.alternates or page.images:
             alternates, bad_alternates = valid_alternates(page.alternates.items())
             images, bad_images = valid_images(page.images)
             record.extensions = pack_flat([alternates, images])
-            verdict.dropped = ("invalid_hreflang",) * len(bad_alternates) + ("invalid_image",) * len(bad_images)
+            visit.dropped = ("invalid_hreflang",) * len(bad_alternates) + ("invalid_image",) * len(bad_images)
         if page.is_cut:
-            verdict.dropped += ("page_too_large",)
+            visit.dropped += ("page_too_large",)
         if page.has_senseless_canonical:
-            verdict.dropped += ("senseless_canonical",)
+            visit.dropped += ("senseless_canonical",)
         key = self.addresses.key
         own_urls = [url for url in (page.refresh, page.canonical) if url and key(url) == key(page.url)]
         if unlisted := why_unlisted(page, own_urls):
-            verdict.outcome, verdict.detail = unlisted
+            visit.outcome, visit.detail = unlisted
             targets = {"meta_refresh": page.refresh, "other_canonical": page.canonical}
-            verdict.target = targets.get(verdict.outcome) or ""
-        return verdict
+            visit.target = targets.get(visit.outcome) or ""
+        return visit
 
 
 def _validators(record: Record) -> dict[str, str]:

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from urllib.parse import unquote_plus
 
 from ..sitemap.limits import MAX_URL_LENGTH
-from ..urls import host_of
+from ..urls import host_of, origin_of
+from .records import Link
 from .settings import CrawlSettings
+from .traps import Trail
 
 _TRACKING = (
     r"utm_\w+|[gd]clid|[gw]braid|gad_(source|campaignid)|(fb|tt|tw|y)clid|msclkid|srsltid|igshid"
@@ -18,15 +20,6 @@ _SESSION = r"phpsessid|jsessionid|aspsessionid\w*|session_?id|sessid|cfid|cftoke
 # A short `sid` is more often a story's or a section's number than a session's.
 _NOISE = re.compile(rf"(?:{_TRACKING}|{_SESSION})(?:=.*)?|sid=\w{{16,}}", re.IGNORECASE)
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
-
-
-def origin_of(url: str) -> str:
-    """Scheme, host and port of a spelled URL, with no slash."""
-    return url[: url.index("/", len("https://"))]
-
-
-def folder_of(url: str) -> str:
-    return url[: url.partition("?")[0].rindex("/") + 1]
 
 
 class Addresses:
@@ -48,6 +41,10 @@ class Addresses:
         if host == self._host or (self._settings.strip_www and host.removeprefix("www.") == self._domain):
             return True
         return self._settings.include_subdomains and f".{host}".endswith(f".{self._domain}")
+
+    def link(self, url: str, depth: int, referrer: str, trail: Trail, outcome: str | None = None) -> Link:
+        wanted = self.to_fetch(url)
+        return Link(self.key(wanted), wanted, depth, referrer, trail, self.why_not_fetched(wanted) or outcome)
 
     def why_not_fetched(self, url: str) -> str | None:
         if not self.in_scope(url):

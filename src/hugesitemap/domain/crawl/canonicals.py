@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
+from ..web.response import MAX_REDIRECTS
 from .records import Settled
-from .traps import MOST_REDIRECTS
 
 _DEAD_ENDS = ("broken", "noindex", "not_a_page")
-_FORWARDING = ("redirect", "meta_refresh")
+FORWARDING = ("redirect", "meta_refresh")
 _LEAST_TEMPLATE_PAGES = 3
 
 Find = Callable[[str], "Settled | None"]
@@ -16,7 +16,7 @@ Find = Callable[[str], "Settled | None"]
 
 def _chain(start: Settled, find: Find) -> Iterator[Settled]:
     step: Settled | None = start
-    for _ in range(MOST_REDIRECTS):
+    for _ in range(MAX_REDIRECTS):
         if not step.target_key or (step := find(step.target_key)) is None:
             return
         yield step
@@ -30,9 +30,14 @@ def redirects_in_a_loop(start: Settled, find: Find) -> bool:
     return loops(start, find) and all(step.outcome == "redirect" for step in _chain(start, find))
 
 
+def end_of(start: Settled, find: Find) -> Settled | None:
+    """The first URL after `start` that sends nobody on."""
+    return next((step for step in _chain(start, find) if step.outcome not in FORWARDING), None)
+
+
 def leads_nowhere(page: Settled, find: Find) -> bool:
     """Obeying this page's canonical would leave its content with no URL at all."""
-    end = next((step for step in _chain(page, find) if step.outcome not in _FORWARDING), None)
+    end = end_of(page, find)
     return loops(page, find) or (end is not None and end.outcome in _DEAD_ENDS)
 
 

@@ -40,7 +40,7 @@ def kind_of(response: Response) -> Kind | None:
 
 class Dating:
     def __init__(self, now: int, zone: tzinfo) -> None:
-        self._now = now
+        self.now = now
         self._zone = zone
 
     def server_date(self, response: Response) -> str:
@@ -58,12 +58,12 @@ class Dating:
             return server_date or earlier.lastmod
         if page.digest == earlier.digest:
             return earlier.lastmod or server_date  # A deployment moves every file's time, and changes no page.
-        return server_date if seconds_of(server_date) > seconds_of(earlier.lastmod) else utc_text(self._now)
+        return server_date if seconds_of(server_date) > seconds_of(earlier.lastmod) else utc_text(self.now)
 
     def _is_believable(self, seconds: int, response: Response) -> bool:
         """Pages made on request often give the time of the request, and a cache keeps that for `Age` seconds."""
-        answered = http_seconds(response.headers.get("date", "")) or self._now
+        answered = http_seconds(response.headers.get("date", "")) or self.now
         age = response.headers.get("age", "")
         made = answered - int(age) if age.isdecimal() and len(age) < 10 else answered
         is_request_time = min(abs(answered - seconds), abs(made - seconds)) <= _SAME_MOMENT_SECONDS
-        return seconds in plausible_seconds(max(self._now, answered)) and not is_request_time
+        return seconds in plausible_seconds(max(self.now, answered)) and not is_request_time

@@ -50,7 +50,9 @@ class Record:
 
 
 @dataclass(slots=True)
-class Verdict:
+class Visit:
+    """What came of fetching a URL."""
+
     outcome: str
     record: Record | None = None
     detail: str = ""
@@ -74,6 +76,11 @@ class Settled(NamedTuple):
     outcome: str | None
     target_key: str
     digest: str
+    detail: str
+    problem: str
+    referrer: str
+    number: int
+    """Its place in the order in which the URLs were met."""
 
 
 class ListedPage(NamedTuple):

@@ -6,7 +6,8 @@ import hashlib
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
+from typing import Any, NamedTuple
 
 from ..errors import ConfigurationError
 from ..secrets import mask, mask_address
@@ -18,32 +19,56 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _PROXY = re.compile(r"https?://(?:[^/?#\s]*@)?[^/?#@\s]+/?", re.IGNORECASE)
 
 
+class Flag(NamedTuple):
+    """How a setting is given on the command line."""
+
+    metavar: str
+    """Empty for a switch, which turns the default around or gives `switches_to`."""
+    help: str
+    name: str = ""
+    """Where it is not the key's."""
+    number: type[int | float] | None = None
+    may_be_zero: bool = False
+    switches_to: str = ""
+    fetching: bool = True
+    """False for one that only shapes the output."""
+
+
+def _setting(default: Any, metavar: str, help_text: str, **flag: Any) -> Any:
+    return field(default=default, metadata={"flag": Flag(metavar, help_text, **flag)})
+
+
+_HEADER = Flag("'NAME: VALUE'", "Send this to the site, such as a login.", "--header")
+_PROXIES = Flag("URL", "One more client.", "--proxy")
+
+
 @dataclass(frozen=True)
 class CrawlSettings:
     url: str
     _: KW_ONLY
-    workers: int = 4
-    delay: float = 0.0
-    requests_per_second: float | None = None
-    burst: int = 1
-    timeout: float = 30.0
-    user_agent: str | None = None
-    headers: Mapping[str, str] = field(default_factory=dict[str, str], repr=False)
-    proxies: Sequence[str] = field(default=(), repr=False)
-    direct: bool = True
-    respect_robots: bool = True
-    use_sitemaps: bool = True
-    include_subdomains: bool = False
-    include_documents: bool = False
-    include_images: bool = False
-    max_pages: int | None = None
-    max_depth: int | None = None
-    no_follow: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    strip_query: bool = False
-    strip_www: bool = False
-    merge_schemes: bool = False
+    max_pages: int | None = _setting(None, "N", "Stop after N pages.", number=int)
+    max_depth: int | None = _setting(None, "N", "Go at most N links from URL.", number=int, may_be_zero=True)
+    exclude: Sequence[str] = _setting((), "REGEX", "Neither fetch nor list these URLs.")
+    no_follow: Sequence[str] = _setting((), "REGEX", "List these URLs without reading them.")
+    include_subdomains: bool = _setting(False, "", "Also crawl the host's subdomains.")
+    include_documents: bool = _setting(False, "", "Also list PDF, Office, CSV and the like.")
+    include_images: bool = _setting(False, "", "List each page's images with it.", fetching=False)
+    strip_query: bool = _setting(False, "", "URLs that differ only in their query are one page.")
+    strip_www: bool = _setting(False, "", "URLs with and without www. are one page.")
+    merge_schemes: bool = _setting(False, "", "http and https URLs are one page.")
     params: Sequence[Mapping[str, str | Sequence[str]]] = ()
+    respect_robots: bool = _setting(True, "", "Disregard robots.txt, on a site of your own.", name="--ignore-robots")
+    use_sitemaps: bool = True
+    workers: int = _setting(4, "N", "Requests at once; 1 is serial. Default: 4.", number=int)
+    delay: float = _setting(0.0, "S", "Seconds between requests.", number=float, may_be_zero=True)
+    requests_per_second: float | None = _setting(None, "N", "The most that each client sends.", number=float)
+    burst: int = 1
+    timeout: float = _setting(30.0, "S", "Seconds for one whole answer. Default: 30.", number=float)
+    user_agent: str | None = _setting(None, "TEXT", "The name to crawl under, also for robots.txt.")
+    headers: Mapping[str, str] = field(default_factory=dict[str, str], repr=False, metadata={"flag": _HEADER})
+    proxies: Sequence[str] = field(default=(), repr=False, metadata={"flag": _PROXIES})
+    direct: bool = True
+    may_be_empty: bool = False
 
     def __post_init__(self) -> None:
         spelled = spell(self.url)
@@ -65,12 +90,19 @@ class CrawlSettings:
         return hashlib.sha256(repr((self.url, switches, included, rules, self.max_depth)).encode()).hexdigest()[:16]
 
     def _check_numbers(self) -> None:
-        for name in ("workers", "burst", "max_pages", "timeout", "requests_per_second"):
-            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
-                raise ConfigurationError(f"{name} is {value}. Give a number above 0.")
-        for name in ("delay", "max_depth"):
-            if (value := getattr(self, name)) is not None and not 0 <= value < math.inf:
-                raise ConfigurationError(f"{name} is {value}. Give 0 or more.")
+        for each in fields(self):
+            flag, value = each.metadata.get("flag"), getattr(self, each.name)
+            if (
+                flag
+                and flag.number
+                and value is not None
+                and not (0 < value < math.inf or (flag.may_be_zero and value == 0))
+            ):
+                raise ConfigurationError(
+                    f"{each.name} is {value}. Give {'0 or more' if flag.may_be_zero else 'a number above 0'}."
+                )
+        if self.burst < 1:
+            raise ConfigurationError(f"burst is {self.burst}. Give a number above 0.")
         if self.workers > MOST_WORKERS:
             raise ConfigurationError(f"workers is {self.workers}. Give at most {MOST_WORKERS}.")
 

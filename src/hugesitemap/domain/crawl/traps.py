@@ -9,10 +9,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ..urls import folder_of, origin_of
 from ..web.page import Page
-from .addresses import folder_of, origin_of
 
-MOST_REDIRECTS = 10
 _MOST_DEPTH = 10_000
 _MOST_STALE_PAGES = 1_000
 _MOST_STALE_DATED_PAGES = 40
@@ -55,7 +54,7 @@ class Trail(NamedTuple):
 
 def _leads_elsewhere(page_url: str, links: Iterable[str]) -> bool:
     """As a list of numbered items does, and an empty page of results does not."""
-    site, shape = f"{origin_of(page_url)}/", _NUMBERS_AND_QUERY.sub("", page_url)
+    site, shape = origin_of(page_url), _NUMBERS_AND_QUERY.sub("", page_url)
     return any(url.startswith(site) and _NUMBERS_AND_QUERY.sub("", url) != shape for url in links)
 
 

@@ -1,33 +1,28 @@
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from rich_click import RichCommand
 
-from ..terminal import report_option
+from ....domain.locations import is_local
+from ..crawl_flags import given_settings, setting_flags, with_scheme
+from ..terminal import format_option, report_option
 
 if TYPE_CHECKING:
     from ..invocation import Invocation
 
-_COUNT = click.IntRange(min=1)
-_AMOUNT = click.FloatRange(min=0, min_open=True)
 
-
-def _output(_context: object, _option: object, path: Path) -> Path:
-    path = path.expanduser()
-    if path.is_dir():
-        return path / "sitemap.xml"
-    if not path.name.lower().endswith((".xml", ".xml.gz", ".csv")):
+def _output(_context: object, _option: object, location: str) -> str:
+    if is_local(location):
+        location = os.path.expanduser(location)
+    if location.endswith("/") or os.path.isdir(location):
+        return os.path.join(location, "sitemap.xml")
+    if not location.lower().endswith((".xml", ".xml.gz", ".csv")):
         raise click.BadParameter("end the name in .xml, .xml.gz or .csv.")
-    return path
-
-
-def _headers(_context: object, _option: object, lines: tuple[str, ...]) -> dict[str, str]:
-    if not all(":" in line for line in lines):
-        raise click.BadParameter("write 'Name: value'.")
-    return {name.strip(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
+    return location
 
 
 @click.command(cls=RichCommand)
@@ -36,51 +31,49 @@ def _headers(_context: object, _option: object, lines: tuple[str, ...]) -> dict[
     "-o",
     "--output",
     default="sitemap.xml",
-    type=click.Path(readable=False, path_type=Path),
+    type=click.Path(readable=False),
     callback=_output,
     metavar="FILE",
-    help="FILE.xml, FILE.xml.gz or FILE.csv. Default: sitemap.xml.",
+    help="FILE.xml or FILE.xml.gz, which may be in a bucket, or FILE.csv. Default: sitemap.xml.",
 )
-@click.option("--max-pages", type=_COUNT, metavar="N", help="Stop after N pages and publish. Default: pause at 10,000.")
-@click.option("--max-depth", type=click.IntRange(min=0), metavar="N", help="Go at most N links from URL.")
-@click.option("--workers", type=_COUNT, metavar="N", help="Requests at once; 1 is serial. Default: 4.")
-@click.option("--delay", type=click.FloatRange(min=0), metavar="S", help="Seconds between requests.")
-@click.option("--requests-per-second", type=_AMOUNT, metavar="N", help="The most that each client sends.")
-@click.option("--timeout", type=_AMOUNT, metavar="S", help="Seconds for one whole answer. Default: 30.")
-@click.option("--user-agent", metavar="TEXT", help="The name to crawl under, also for robots.txt.")
-@click.option("--header", "headers", multiple=True, callback=_headers, metavar="'NAME: VALUE'", help="Repeatable.")
-@click.option("--proxy", "proxies", multiple=True, metavar="URL", help="One more client. Repeatable.")
-@click.option("--include-subdomains", is_flag=True, help="Also crawl the host's subdomains.")
-@click.option("--include-documents", is_flag=True, help="Also list PDF, Office, CSV and the like.")
-@click.option("--include-images", is_flag=True, help="List each page's images with it.")
-@click.option("--exclude", multiple=True, metavar="REGEX", help="Neither fetch nor list these URLs. Repeatable.")
-@click.option("--no-follow", multiple=True, metavar="REGEX", help="List these URLs without reading them. Repeatable.")
-@click.option("--strip-query", is_flag=True, help="URLs that differ only in their query are one page.")
-@click.option("--strip-www", is_flag=True, help="URLs with and without www. are one page.")
-@click.option("--merge-schemes", is_flag=True, help="http and https URLs are one page.")
-@click.option("--ignore-robots", is_flag=True, help="Disregard robots.txt, on a site of your own.")
-@click.option("--save-every", type=_COUNT, default=25, metavar="N", help="Save progress every N pages. Default: 25.")
+@setting_flags()
+@click.option(
+    "--save-every", type=click.IntRange(min=1), default=25, metavar="N", help="Save every N pages. Default: 25."
+)
 @click.option("--resume", is_flag=True, help="Go on with the saved crawl of this output, with its URL and options.")
 @click.option("--fresh", is_flag=True, help="Start over, and fetch every page in full.")
 @click.option("--public-url", metavar="URL", help="Where the output's folder is served. Default: the site's root.")
+@click.option("--previous", metavar="URL|PATH", help="The live sitemap, for when the output's folder is new.")
 @click.option("--allow-shrink", is_flag=True, help="Publish even if the site has lost many URLs.")
+@click.option("--dry-run", is_flag=True, help="Crawl and make every check, and write nothing.")
+@format_option
+@click.option(
+    "--changes",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="Write the added, changed and removed URLs as JSON Lines.",
+)
 @report_option
 @click.pass_obj
 def command(
     invocation: Invocation,
-    output: Path,
-    ignore_robots: bool,
+    url: str | None,
+    output: str,
     save_every: int,
     resume: bool,
     fresh: bool,
     public_url: str | None,
+    previous: str | None,
     allow_shrink: bool,
+    dry_run: bool,
+    output_format: str,
+    changes: Path | None,
     report: Path | None,
     **flags: Any,
 ) -> int:
     """Crawl a live site into a sitemap or a CSV table.
 
-    On a terminal, P pauses, R resumes, and Q saves and quits.
+    Without --max-pages it pauses after 10,000 pages. On a terminal, P pauses, R resumes, and Q saves and quits.
 
     Example: hugesitemap crawl https://example.com/ -o sitemap.xml --delay 0.5
 
@@ -88,11 +81,15 @@ def command(
     """
     if resume and fresh:
         raise click.UsageError("--resume and --fresh contradict each other. Give one.")
-    from ..crawl_run import plan_crawl, run_crawl
+    if output.lower().endswith(".csv") and (previous or changes or not is_local(output)):
+        raise click.UsageError("--previous, --changes and buckets are for sitemaps. End -o in .xml or .xml.gz.")
+    from ..crawl_run import planned
+    from ..generation import Generation
 
-    given = {name: value for name, value in flags.items() if value is not False and value not in (None, (), {})}
-    if ignore_robots:
-        given["respect_robots"] = False
+    given = given_settings(flags) | ({"url": with_scheme(url)} if url else {})
+    options = {name: value for name, value in (("public_url", public_url), ("previous", previous)) if value}
     start = "resume" if resume else "fresh" if fresh else "auto"
-    crawl = plan_crawl(invocation, given, output, start, save_every, public_url=public_url, allow_shrink=allow_shrink)
-    return run_crawl(invocation, crawl, report)
+    overrides = {"allow_shrink": allow_shrink, "dry_run": dry_run}
+    crawl = planned(invocation, given, output, options, start, save_every)
+    as_json = output_format == "json"
+    return crawl.run(Generation(invocation, crawl.produce, overrides, changes, report, as_json, shows_progress=False))

@@ -1,0 +1,69 @@
+"""Giving a crawl its frontier, its clients and an event loop."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Callable, Generator, Iterable
+from contextlib import AsyncExitStack, contextmanager, nullcontext
+from datetime import tzinfo
+
+from ....application.crawl.ports import Client, Frontier
+from ....application.crawl.run import Crawl
+from ....application.crawl.session import Session
+from ....domain.crawl.content import Dating
+from ....domain.errors import SourceError
+from ....domain.sitemap.batch import Batch
+from ....domain.tally import Tally
+from ...state.database import SqliteState
+from ...state.frontier import SqliteFrontier
+from ...web.client import HttpClient
+from ...web.identity import USER_AGENT
+from ...web.loop import LoopThread
+from .readers import WebReaders
+from .side_files import SideFiles
+
+
+@contextmanager
+def crawled(
+    session: Session,
+    state: SqliteState,
+    tally: Tally,
+    now: int,
+    zone: tzinfo,
+    published: Callable[[], Iterable[Batch]] = tuple,
+    side_files: SideFiles | None = None,
+) -> Generator[Frontier]:
+    """Lends the filled frontier."""
+    try:
+        frontier = SqliteFrontier(state.connection, session.settings.url)
+        continues = session.continues(frontier, now)
+        with side_files.kept(session, frontier, state, continues) if side_files else nullcontext():
+            with frontier.cheap_commits():
+                session.open(frontier, published, tally, continues)
+                fetch_queued(session, frontier, Dating(now, zone))
+                session.conclude(frontier, tally)
+            yield frontier
+            session.close(frontier)
+    except sqlite3.Error as error:
+        raise SourceError(
+            f"cannot keep the crawl's progress in {state.path}: {error}. Free some space there, or set state_dir."
+        ) from error
+
+
+def fetch_queued(session: Session, frontier: Frontier, dating: Dating) -> None:
+    with LoopThread() as loop:
+        loop.run(_with_clients(session, frontier, dating), stop=session.monitor.stop)
+
+
+async def _with_clients(session: Session, frontier: Frontier, dating: Dating) -> None:
+    settings = session.settings
+    user_agent = settings.user_agent or USER_AGENT
+    proxies: dict[str, str | None] = {"the direct connection": None} if settings.direct else {}
+    for number, proxy in enumerate(settings.proxies, 1):
+        proxies[f"proxy {number} ({proxy.partition('://')[2].rpartition('@')[2]})"] = proxy
+    async with AsyncExitStack() as cleanup:
+        clients: dict[str, Client] = {}
+        for name, proxy in proxies.items():
+            clients[name] = client = HttpClient(timeout=settings.timeout, user_agent=user_agent, proxy=proxy)
+            cleanup.push_async_callback(client.close)
+        await Crawl(session, frontier, clients, WebReaders(user_agent, settings.include_images), dating).run()

@@ -1,0 +1,29 @@
+"""How a crawled page is stored: a line of JSON and then a line for each link, under zlib."""
+
+from __future__ import annotations
+
+import json
+import zlib
+
+from ..web.page import Page
+
+_KEYS = (
+    *("url", "title", "nofollow_links", "acting_links", "noindex", "nofollow", "canonicals", "refresh", "alternates"),
+    *("images", "modified", "digest", "pattern", "is_cut", "is_shell"),
+)
+"""The stored format. What `Page` holds besides is not kept, and a key that is absent has its default."""
+_to_json = json.JSONEncoder(default=list, check_circular=False).encode
+
+
+def packed(page: Page) -> bytes:
+    """Links are most of the bytes, and need no escaping."""
+    values = {key: value for key in _KEYS if (value := getattr(page, key))}
+    packer = zlib.compressobj(level=1, wbits=12, memLevel=4)  # Setting up the default sizes costs more than packing.
+    return packer.compress("\n".join([_to_json(values), *page.links]).encode()) + packer.flush()
+
+
+def unpacked(stored: bytes) -> Page:
+    values, *links = zlib.decompress(stored).decode().split("\n")
+    page = Page(**json.loads(values), links=links)
+    page.canonicals = set(page.canonicals)
+    return page
