@@ -73,6 +73,7 @@ def serving():
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.asked.append(self.path)
+            server.headers.append(self.headers)
             answer = server.pages.get(self.path, (404, {}, "<html>Not found</html>"))
             answer = answer.pop(0) if isinstance(answer, list) else answer
             if answer is None:
@@ -90,6 +91,7 @@ def serving():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.pages, server.asked, server.url = {}, [], f"http://127.0.0.1:{server.server_port}"
+        server.headers = []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

@@ -4,12 +4,17 @@ import json
 import os
 import socket
 import subprocess
+from collections import Counter
+from datetime import datetime, timezone
+from pathlib import Path
 
 import pytest
 from support.sitemaps import COMMAND
-from support.validation import SITE, index, link, tags, url, urlset, write_set
+from support.validation import SITE, index, link, serving, tags, url, urlset, write_set
 
 from hugesitemap.adapters.cli.main import main
+from hugesitemap.composition.validate import read_sitemap
+from hugesitemap.domain.model import SitemapEntry
 
 HOSTILE = urlset(
     url("=1+1", "<lastmod>@SUM(A1)</lastmod>"), url("/a&#x9b;2J&#10;b"), url("https://me:hunter2@example.com/")
@@ -63,6 +68,86 @@ def test_a_report_cannot_replace_a_file_that_was_checked(run, tmp_path):
     status, _, err = run("validate", urlset(url()), "--report", str(tmp_path / "sitemap.xml"))
     assert (status, (tmp_path / "sitemap.xml").read_text()) == (1, urlset(url()))
     assert "another path" in err
+
+
+def test_the_findings_file_has_every_finding_and_the_summary_names_it(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("hugesitemap.adapters.validation.files._BYTES_PER_URL", 0.001)
+    spaced = [f"{SITE}/{number}, x" for number in range(1_200)]
+    files = {"i.xml": index("1.xml", "2.xml", "gone.xml"), "1.xml": urlset(*map(url, spaced)), "2.xml": HOSTILE}
+    assert "and 1,198 more (--findings FILE.csv lists them all)" in run("validate", files)[1]
+    path = tmp_path / "out" / "all.csv"
+    assert f"more (all are in {path})" in run("validate", files, "--findings", str(path))[1]
+    record = json.loads(run("validate", files, "--findings", str(path), "--jobs", "2", "--format", "json")[1])
+    text = path.read_text(encoding="utf-8")
+    rows = list(csv.DictReader(io.StringIO(text)))
+    assert Counter(row["code"] for row in rows) == {each["code"]: each["count"] for each in record["findings"]}
+    assert [row["url"] for row in rows[:1_200]] == spaced
+    assert rows[0] == {
+        "code": "loc-unescaped",
+        "severity": "error",
+        "url": spaced[0],
+        "source": f"{tmp_path / '1.xml'}:3",
+        "detail": f"a space in {spaced[0]}",
+    }
+    assert not [cell for row in rows for cell in row.values() if cell.startswith(tuple("=+-@"))]
+    assert text.replace("\n", "").isprintable()
+    assert "hunter2" not in text
+
+
+def test_findings_cannot_replace_a_file_that_was_checked(run, tmp_path):
+    status, _, err = run("validate", urlset(url()), "--findings", str(tmp_path / "sitemap.xml"))
+    assert (status, (tmp_path / "sitemap.xml").read_text()) == (1, urlset(url()))
+    assert "another path" in err
+
+
+def test_sample_all_fetches_every_page(run, server):
+    files = urlset(*(url(f"{server.url}/{number}") for number in range(130)))
+    assert "130 sampled; 130 errors" in run("validate", files, "--sample", "all")[1]
+    assert len(set(server.asked)) == 1 + 130
+
+
+@pytest.mark.parametrize("command", ["validate --sample all", "urls"])
+def test_headers_go_only_to_the_target_s_origin(command, server, capsys):
+    with serving() as other:
+        server.pages |= {"/i.xml": index("s.xml", f"{other.url}/s.xml", "moved.xml", site=server.url), "/a": "A"}
+        server.pages |= {"/s.xml": urlset(url(f"{server.url}/a")), "/moved.xml": (302, {"Location": other.url}, "")}
+        other.pages |= {"/s.xml": urlset(url(f"{other.url}/b")), "/": urlset(url(f"{other.url}/c"))}
+        main([*command.split(), f"{server.url}/i.xml", "--header", "X-Key: hunter2", "--user-agent", "Checker/1"])
+    assert {(each["X-Key"], each["User-Agent"]) for each in server.headers} == {("hunter2", "Checker/1")}
+    assert {(each["X-Key"], each["User-Agent"]) for each in other.headers} == {(None, "Checker/1")}
+    assert "hunter2" not in "".join(capsys.readouterr())
+
+
+def test_a_file_has_no_origin_to_send_a_header_to(run):
+    status, _, err = run("validate", urlset(url()), "--header", "X-Key: hunter2")
+    assert (status, "no web address" in err) == (78, True)
+
+
+@pytest.mark.parametrize("command", ["validate", "urls"])
+def test_a_401_names_the_flag(command, server, capsys):
+    server.pages["/s.xml"] = (401, {}, "")
+    assert main([command, f"{server.url}/s.xml"]) == 1
+    assert "--header" in "".join(capsys.readouterr())
+
+
+def test_urls_warns_of_what_it_mended_or_passed_over(run):
+    status, out, err = run("urls", "\n" + urlset(url("/a?b&c"), url("/d?e&f"), "<url/>"))
+    assert (status, out) == (0, f"{SITE}/a?b&c\n{SITE}/d?e&f\n")
+    assert [line.partition(", line ")[2][:22] for line in err.splitlines()] == [
+        "4: an & is not written",
+        "6: an entry has no URL",
+    ]
+
+
+def test_read_sitemap_yields_entries_with_their_extensions(tmp_path):
+    more = "<lastmod>2024-03-04T05:06:07Z</lastmod><changefreq>daily</changefreq><priority>.5</priority>"
+    more += link("en", "/a") + tags("image", image=tags("image", loc=f"{SITE}/i"))
+    path = Path(write_set(tmp_path, urlset(url("/a", more), url("/b", "<lastmod>2024-03-04</lastmod>"))))
+    moment = datetime(2024, 3, 4, 5, 6, 7, tzinfo=timezone.utc)
+    assert list(read_sitemap(path)) == [
+        SitemapEntry(f"{SITE}/a", moment, 0.5, "daily", [f"{SITE}/i"], alternates={"en": f"{SITE}/a"}),
+        SitemapEntry(f"{SITE}/b", moment.date()),
+    ]
 
 
 def test_urls_in_every_format(run):

@@ -23,7 +23,7 @@ from ..application.validate.run import SetCheck
 from ..domain.errors import SitemapError
 from ..domain.model import SitemapEntry
 from ..domain.settings import StrPath
-from ..domain.validation.findings import Findings
+from ..domain.validation.findings import EXAMPLES, EXAMPLES_FOR_A_REPORT, Findings
 from ..domain.validation.outcome import Validation
 from ..domain.validation.values import sitemap_entries
 
@@ -41,7 +41,7 @@ def validate_sitemap(
 ) -> Validation:
     """`target` is a path, or the URL of a sitemap or a site's root. What is wrong with it is returned, not raised.
 
-    `findings` is a CSV file to write them all to.
+    `findings` is a CSV file to write them all to. `statistics` gathers what a report needs.
     """
     target = os.fspath(target)
     with (
@@ -83,8 +83,10 @@ def set_check(
             session.callback(rows.close)
         with open_workers(jobs) as workers:
             checker = SpoolingChecker(files, workers, session.folder, int(time.time()), rows, statistics=statistics)
-            findings = Findings(rows.write if rows else None)
-            check = SetCheck(files, checker, DiskSorter, session.inspect_pages, findings, progress)
+            findings = Findings(rows.write if rows else None, EXAMPLES_FOR_A_REPORT if statistics else EXAMPLES)
+            check = SetCheck(
+                files, checker, DiskSorter, session.inspect_pages, findings, progress, str(findings_path or "")
+            )
             yield check
         if rows and findings_path:
             rows.close()

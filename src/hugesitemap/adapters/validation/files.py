@@ -13,7 +13,7 @@ from ...application.tasks import results_in_order
 from ...application.validate.ports import SitemapFiles
 from ...domain.sitemap.extensions import NAMESPACES
 from ...domain.validation.file_check import FileCheck, Listed
-from ...domain.validation.findings import Findings
+from ...domain.validation.findings import EXAMPLES_FOR_A_REPORT, Findings
 from ...domain.validation.places import Place
 from ...domain.validation.raw import RefusedFileError
 from ...domain.validation.statistics import SiteStatistics
@@ -48,7 +48,9 @@ class SpoolingChecker:
         under_way: deque[tuple[str | RefusedFileError, Path]] = deque()
 
         def task(place: Place) -> tuple[tuple[object, ...], int]:
-            check = FileCheck(place, self._now, SiteStatistics() if self._statistics else None)
+            check = FileCheck(place, self._now)
+            if self._statistics:
+                check.statistics, check.findings = SiteStatistics(), Findings(examples=EXAMPLES_FOR_A_REPORT)
             spool, size = self._folder / str(self._count), 0
             self._count += 1
             try:
@@ -100,7 +102,7 @@ def check_and_record(check: FileCheck, fetched: str | RefusedFileError, spool_pa
     """As `check_file`, with every finding in a CSV file beside the spool."""
     summary = check.findings
     with closing(FindingsFile(spool_path.with_suffix(".csv"), header=False)) as rows:
-        check.findings = Findings(rows.write)
+        check.findings = Findings(rows.write, summary.most_examples)
         summary.merge(check_file(check, fetched, spool_path).findings)
     check.findings = summary  # An open file cannot go back to the parent process.
     return check

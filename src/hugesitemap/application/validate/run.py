@@ -32,6 +32,7 @@ class SetCheck:
     inspect: PageInspector
     findings: Findings
     progress: Progress
+    findings_file: str = ""
     checked: list[FileCheck] = field(default_factory=list[FileCheck])
     statistics: SiteStatistics = field(default_factory=SiteStatistics)
     sampled: int = 0
@@ -82,7 +83,9 @@ class SetCheck:
     def outcome(self, target: str) -> Validation:
         files = [CheckedFile(file.place.name, file.kind, file.entries, file.size) for file in self.checked]
         url_count = sum(file.entries for file in self.checked if file.adds_pages)
-        return Validation(target, files, self.findings.ranked(), url_count, self.sampled, self.statistics)
+        return Validation(
+            target, files, self.findings.ranked(), url_count, self.sampled, self.statistics, self.findings_file
+        )
 
     def _each_file(self) -> Iterator[FileCheck]:
         """Level by level."""

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ..sitemap.limits import MAX_URL_LENGTH
 from .codes import CODES, FindingKind
 
-_EXAMPLES = 10
+EXAMPLES = 10
+EXAMPLES_FOR_A_REPORT = 50
 _DETAIL_LENGTH = 300
 
 
@@ -39,9 +40,10 @@ class Finding:
 
 
 class Findings:
-    def __init__(self, record: Callable[[str, Example], None] | None = None) -> None:
+    def __init__(self, record: Callable[[str, Example], None] | None = None, examples: int = EXAMPLES) -> None:
         """`record` gets every finding that is added, whole. Those that are merged are their owner's to record."""
         self._record = record
+        self.most_examples = examples
         self._by_code: dict[str, Finding] = {}
 
     def add(self, code: str, file: str, line: int, detail: str, url: str = "") -> None:
@@ -49,7 +51,7 @@ class Findings:
             self._record(code, Example(file, line, detail, url))
         finding = self._group(code)
         finding.count += 1
-        if len(finding.examples) < _EXAMPLES:
+        if len(finding.examples) < self.most_examples:
             shown = detail if len(detail) <= _DETAIL_LENGTH else detail[:_DETAIL_LENGTH] + "..."
             finding.examples.append(Example(file, line, shown, url[:MAX_URL_LENGTH]))
 
@@ -57,7 +59,7 @@ class Findings:
         for theirs in other._by_code.values():
             finding = self._group(theirs.code)
             finding.count += theirs.count
-            finding.examples += theirs.examples[: _EXAMPLES - len(finding.examples)]
+            finding.examples += theirs.examples[: self.most_examples - len(finding.examples)]
 
     def ranked(self) -> list[Finding]:
         """Errors first, then the most frequent."""

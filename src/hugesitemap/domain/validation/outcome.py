@@ -30,6 +30,8 @@ class Validation:
     """Without the repeats in our own deltas and news files."""
     sampled: int
     statistics: SiteStatistics | None
+    findings_file: str = ""
+    """Where every finding was written, if anywhere."""
 
     @property
     def errors(self) -> int:
@@ -38,3 +40,14 @@ class Validation:
     @property
     def warnings(self) -> int:
         return sum(each.count for each in self.findings) - self.errors
+
+
+@dataclass(frozen=True)
+class Audit:
+    validation: Validation
+    """Its target is where the crawl started."""
+    pages: int
+    """Those that the crawl found and would list."""
+    is_complete: bool
+    notes: list[str]
+    """Whole sentences about what the crawl could not see."""
