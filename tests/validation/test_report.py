@@ -2,6 +2,7 @@ import os
 import random
 import shutil
 import subprocess
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from support.validation import SITE, tags, url, urlset
 
 from hugesitemap.adapters.report import SiteStatistics, write_run_report, write_validation_report
 from hugesitemap.adapters.report.charts import Bar, lastmod_histogram, path_bars
+from hugesitemap.adapters.report.reasons import REASONS
 from hugesitemap.application.result import FileSummary, GenerateResult, NotifyOutcome
 from hugesitemap.domain.errors import SitemapError, SourceError
 from hugesitemap.domain.sitemap.batch import Batch
@@ -46,7 +48,7 @@ def test_paths_are_ranked_with_their_subfolders():
         Bar("/a/", 3, [Bar("x/", 2)]),
         Bar("/café/", 2, []),
         Bar("/", 1, []),
-        Bar("cdn.example/", 1, []),
+        Bar("https://cdn.example/", 1, []),
     ]
 
 
@@ -89,6 +91,32 @@ def test_the_page_stays_under_a_megabyte(files, tmp_path):
     run = run_with(f"{SITE}/{'x' * 2_000}", files=files, links=10_000)
     write_run_report(tmp_path / "r.html", [("shop", run, watched(paths))])
     assert (tmp_path / "r.html").stat().st_size < 1_000_000
+
+
+def test_problems_come_first_in_plain_words_and_other_hosts_stay_whole(tmp_path):
+    tally = Tally()
+    tally.skip_all("noindex", [f"{SITE}/private"], 9)
+    tally.skip("other_host", "https://elsewhere.example/a")
+    tally.drop("invalid_lastmod", "soon")
+    result = replace(run_with(f"{SITE}/new", files=1), tally=tally, notification=None)
+    write_run_report(tmp_path / "r.html", [("shop", result, watched(["/"]))])
+    page = html.parse(tmp_path / "r.html")
+    assert page.xpath("//h2/text()")[:3] == ["Problems", "What changed", "Left out on purpose"]
+    assert "Sitemap files" not in page.xpath("//h2/text()")
+    assert page.xpath("//li//code/text()") == ["soon", "https://elsewhere.example/a", "/new", "/private"]
+    text = page.getroot().text_content()
+    assert REASONS["noindex"].meaning in text
+    assert "These are 1 of 9. A crawl's log" in text
+    assert page.xpath("//div[span='left out']/b/text()") == ["10"]
+
+
+def test_a_validation_s_report_says_where_the_rest_is_and_names_no_local_folder(check, tmp_path):
+    validation = check(urlset(*(url(f"/ {n}") for n in range(70))), statistics=True, findings=tmp_path / "all.csv")
+    write_validation_report(tmp_path / "r.html", validation)
+    text = html.parse(tmp_path / "r.html").getroot().text_content()
+    assert "These are 50 of 70. All are in all.csv." in text
+    assert "in sitemap.xml, line 3" in text
+    assert str(tmp_path) not in text
 
 
 def test_a_report_that_cannot_be_written_says_so(tmp_path):

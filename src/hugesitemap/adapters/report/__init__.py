@@ -1,6 +1,6 @@
-"""One self-contained HTML page about a run or a validation."""
+"""One self-contained HTML page about a run, a validation or an audit."""
 
 from ...domain.validation.statistics import SiteStatistics
-from .page import write_run_report, write_validation_report
+from .page import write_audit_report, write_run_report, write_validation_report
 
-__all__ = ["SiteStatistics", "write_run_report", "write_validation_report"]
+__all__ = ["SiteStatistics", "write_audit_report", "write_run_report", "write_validation_report"]

@@ -52,17 +52,21 @@ def largest(counts: Mapping[str, int], most: int) -> list[Bar]:
     return [Bar(label, count) for label, count in ranked[:most]]
 
 
-def path_bars(statistics: SiteStatistics) -> list[Bar]:
-    """The largest top folders, each with its largest subfolders. Only hosts other than the main one are shown."""
+def main_origin(statistics: SiteStatistics) -> str:
     sites: Counter[str] = Counter()
     for folder, count in statistics.folders.items():
         sites[origin_of(folder)] += count
-    main_site = max(sites, key=sites.__getitem__, default="")
+    return max(sites, key=sites.__getitem__, default="")
+
+
+def path_bars(statistics: SiteStatistics) -> list[Bar]:
+    """The largest top folders, each with its largest subfolders. Only hosts other than the main one are shown."""
+    main_site = main_origin(statistics)
     totals: Counter[str] = Counter()
     below: dict[str, dict[str, int]] = {}
     for folder, count in statistics.folders.items():
         scheme, _, host, *names = folder.split("/")[:-1]
-        site = "" if f"{scheme}//{host}/" == main_site else f"{scheme}//{host}".removeprefix("https://")
+        site = "" if f"{scheme}//{host}/" == main_site else f"{scheme}//{host}"
         top = f"{site}/" + "".join(f"{unquote(name)}/" for name in names[:1])
         totals[top] += count
         if names[1:] and count > max(1, _SMALLEST_SUBPATH * statistics.url_count):

@@ -7,18 +7,24 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timezone
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...domain.errors import SitemapError
+from ...domain.locations import is_local
 from ...domain.secrets import mask
+from ...domain.urls import origin_of, spell
 from ...domain.validation.statistics import SiteStatistics
+from ...domain.wording import counted
 from ..stores.staging import write_atomically
-from .charts import FileBar, largest, lastmod_histogram, path_bars
+from .charts import FileBar, largest, lastmod_histogram, main_origin, path_bars
+from .problems import broken_link_groups, change_groups, finding_groups, omission_groups
+from .reasons import reason_for
 
 if TYPE_CHECKING:
     from ...application.result import GenerateResult
-    from ...domain.validation.outcome import Validation
+    from ...domain.validation.outcome import Audit, Validation
 
 _ROWS = 200
 """Of files and of broken links, shared among the sites, so that the page stays small."""
@@ -28,37 +34,73 @@ _LONGEST_TEXT = 600
 def write_run_report(
     path: str | os.PathLike[str], sites: Sequence[tuple[str, GenerateResult | SitemapError, SiteStatistics]]
 ) -> None:
+    rows = max(5, _ROWS // max(1, len(sites)))
     views = [
-        {"name": name, "error": str(result)} if isinstance(result, SitemapError) else _site(name, result, statistics)
+        {"name": name, "error": str(result)}
+        if isinstance(result, SitemapError)
+        else _site(name, result, statistics, rows)
         for name, result, statistics in sites
     ]
     views.sort(key=lambda view: "error" not in view)
-    _write(path, "run.html", sites=views, rows=max(5, _ROWS // max(1, len(sites))))
+    _write(path, "run.html", "", sites=views, rows=rows)
 
 
 def write_validation_report(path: str | os.PathLike[str], validation: Validation) -> None:
+    _write_check(path, validation, None)
+
+
+def write_audit_report(path: str | os.PathLike[str], audit: Audit) -> None:
+    _write_check(path, audit.validation, audit)
+
+
+def _write_check(path: str | os.PathLike[str], validation: Validation, audit: Audit | None) -> None:
     if os.path.realpath(path) in (os.path.realpath(each.name) for each in validation.files):
         raise SitemapError(f"the report would replace the sitemap {path}. Give another path.")
-    files = [FileBar(each.name, each.kind, each.url_count, each.xml_bytes) for each in validation.files]
-    shape = _shape(validation.statistics or SiteStatistics())
-    _write(path, "validation.html", validation=validation, files=files, shape=shape, rows=_ROWS)
+    statistics = validation.statistics or SiteStatistics()
+    target = validation.target
+    origin = origin_of(spell(target) or "") or main_origin(statistics)
+    # Where the files lie on this machine is nothing to the report's reader.
+    folder = (
+        os.path.dirname(validation.files[0].name) if validation.files and is_local(validation.files[0].name) else ""
+    )
+    _write(
+        path,
+        "validation.html",
+        folder,
+        validation=validation,
+        audit=audit,
+        subject=validation.files[0].name if folder and not audit else target,
+        origin=origin,
+        groups=finding_groups(validation),
+        counts={finding.code: finding.count for finding in validation.findings},
+        files=[FileBar(each.name, each.kind, each.url_count, each.xml_bytes) for each in validation.files],
+        shape=_shape(statistics),
+        rows=_ROWS,
+    )
 
 
-def _site(name: str, result: GenerateResult, statistics: SiteStatistics) -> dict[str, object]:
+def _site(name: str, result: GenerateResult, statistics: SiteStatistics, rows: int) -> dict[str, object]:
     sections: Counter[str] = Counter()
     for file in result.files:
         if file.kind == "urls":
             sections[file.section or "no section"] += file.url_count
+    tally = result.tally
+    omissions = omission_groups(tally)
     return {
         "name": name,
         "result": result,
+        "origin": main_origin(statistics) or origin_of(result.sitemap_url),
         "shape": _shape(statistics),
         "files": [
-            FileBar(each.path.name, each.kind, each.url_count, each.xml_bytes, each.written) for each in result.files
+            FileBar(os.path.basename(each.path), each.kind, each.url_count, each.xml_bytes, each.written)
+            for each in result.files
         ],
         "sections": largest(sections, 30) if set(sections) - {"no section"} else [],
-        "skipped": largest(result.skipped, 50),
-        "crawled": largest({key.replace("_", " "): count for key, count in result.tally.crawled.items()}, 30),
+        "problems": broken_link_groups(tally, rows) + [group for group in omissions if group.tone],
+        "omissions": [group for group in omissions if not group.tone],
+        "changes": change_groups(result),
+        "left_out": sum(count for reason, count in tally.skipped.items() if reason not in tally.about_values),
+        "crawled": largest({reason_for(outcome).title: count for outcome, count in tally.crawled.items()}, 30),
     }
 
 
@@ -71,7 +113,8 @@ def _shape(statistics: SiteStatistics) -> dict[str, object]:
     }
 
 
-def _write(path: str | os.PathLike[str], template: str, **values: object) -> None:
+def _write(path: str | os.PathLike[str], template: str, folder: str, **values: object) -> None:
+    """Paths are shown from `folder` on."""
     import jinja2
 
     environment: Any = jinja2.Environment(
@@ -80,11 +123,9 @@ def _write(path: str | os.PathLike[str], template: str, **values: object) -> Non
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=_presentable,
+        finalize=partial(_presentable, folder=folder),
     )
-    environment.filters.update(
-        number=_number, counted=_counted, size=_size, percent=_percent, without_site=_without_site
-    )
+    environment.filters.update(number=_number, counted=counted, size=_size, percent=_percent, short=_short)
     page = environment.get_template(template).render(now=datetime.now(timezone.utc), **values)
     try:
         write_atomically(Path(path), [page.encode(errors="backslashreplace")])
@@ -92,24 +133,21 @@ def _write(path: str | os.PathLike[str], template: str, **values: object) -> Non
         raise SitemapError(f"cannot write the report {path}: {error.strerror}. Give another path.") from error
 
 
-def _presentable(value: object) -> object:
+def _presentable(value: object, folder: str) -> object:
     """Plain text is untrusted. What the templates' own macros return is a subclass, and passes."""
     if type(value) is not str:
         return value
-    text = mask(value)
+    text = mask(value.replace(folder + os.sep, "") if len(folder) > 1 else value)
     return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
 
 
-def _without_site(text: str) -> str:
-    return re.sub(r"^https?://[^/]+(?=/)", "", text)
+def _short(text: str, origin: str) -> str:
+    """The site's own addresses are shown as paths. Those of any other host stay whole."""
+    return re.sub(rf"(?<!\S){re.escape(origin)}(?=\S)", "/", text) if origin else text
 
 
 def _number(count: int) -> str:
     return f"{count:,}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
 def _size(count: int) -> str:

@@ -106,7 +106,7 @@ CODES = {
     ),
     "extension-order": _warning("The tags of an extension are out of order", "Reorder them: only the schema minds."),
     "extension-retired": _warning("Google no longer reads this tag", "Leave it out."),
-    "sample-status": _error("A listed page does not answer 200", "Repair the page, or stop listing it."),
+    "sample-status": _error("A listed page does not load", "Repair the page, or stop listing it."),
     "sample-redirect": _error("A listed page redirects", "List the address that it redirects to."),
     "sample-noindex": _error("A listed page is marked noindex", "Remove the mark, or stop listing the page."),
     "sample-blocked": _error("robots.txt blocks a listed page", "Allow the page, or stop listing it."),
@@ -115,6 +115,9 @@ CODES = {
         "A listed page is empty until its scripts run",
         "It may be a page or an error: `hugesitemap audit --render` looks at it in a browser.",
     ),
+    "missing": _warning("A page is missing from the sitemap", "List it, or mark it noindex if it should not be found."),
+    "orphan": _warning("No link leads to a listed page", "Link to it from another page, or stop listing it."),
+    "broken-link": _error("A link is broken", "Correct or remove the link, or redirect the address that it names."),
 }
 
 CODE_OF_OUTCOME = {

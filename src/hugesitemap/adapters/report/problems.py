@@ -1,0 +1,106 @@
+"""Findings and omissions as groups of rows, the same for a run, a validation and an audit."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...application.result import GenerateResult
+from ...domain.secrets import mask
+from ...domain.tally import Tally
+from ...domain.urls import spell
+from ...domain.validation.findings import Example
+from ...domain.validation.outcome import Validation
+from .reasons import EFFECTS, reason_for
+
+_MOST_ROWS = 400
+"""In all the groups of a validation, so that the page stays small."""
+_LONGEST_LINK = 300
+
+
+class Row(NamedTuple):
+    subject: str
+    note: str = ""
+    source: str = ""
+
+    @property
+    def link(self) -> str:
+        """Only a plain web address is made clickable."""
+        is_plain = len(self.subject) <= _LONGEST_LINK and spell(self.subject) == self.subject == mask(self.subject)
+        return self.subject if is_plain else ""
+
+
+@dataclass(frozen=True)
+class Group:
+    title: str
+    tone: str
+    count: int
+    rows: Sequence[Row]
+    explanation: str
+    rest: str
+    """Where to find those that are not among the rows."""
+    remedy: str = ""
+    code: str = ""
+
+
+def finding_groups(validation: Validation) -> list[Group]:
+    name = os.path.basename(validation.findings_file)
+    rest = f"All are in {name}." if name else "Run the check with --findings FILE.csv to get them all."
+    most = max(10, _MOST_ROWS // max(1, len(validation.findings)))
+    return [
+        Group(
+            each.rule.title,
+            each.rule.severity,
+            each.count,
+            [_row(example, each.code) for example in each.examples[:most]],
+            EFFECTS.get(each.code, ""),
+            rest,
+            each.rule.remedy,
+            each.code,
+        )
+        for each in validation.findings
+    ]
+
+
+def _row(example: Example, code: str) -> Row:
+    file, line, detail, url = example
+    source = f"{'on' if code == 'broken-link' else 'in'} {file}{f', line {line}' if line else ''}" if file else ""
+    if not url:
+        return Row("", detail, source)
+    return Row(url, detail.removeprefix(url).removeprefix(":").removesuffix(f" in {url}").strip(), source)
+
+
+def omission_groups(tally: Tally) -> list[Group]:
+    """The most frequent first. Broken pages are left to their links, where the crawl has those."""
+    rest = "A crawl's log names every URL, and `hugesitemap explain` gives the reason for any file."
+    groups: list[Group] = []
+    for name, count in sorted(tally.skipped.items(), key=lambda item: (-item[1], item[0])):
+        if name not in ("broken", "failed") or not tally.broken_links:
+            title, meaning, is_problem = reason_for(name)
+            rows = [Row(text) for text in tally.examples.get(name, ())]
+            meaning += " The pages are still listed." if name in tally.about_values and "listed" not in meaning else ""
+            groups.append(Group(title, "warning" if is_problem else "", count, rows, meaning, rest, code=name))
+    return groups
+
+
+def change_groups(result: GenerateResult) -> list[Group]:
+    rest = "Run with --changes FILE to get them all."
+    kinds = (
+        ("added", "good", result.added),
+        ("changed", "accent", result.changed),
+        ("removed", "error", result.removed),
+    )
+    return [
+        Group(kind.capitalize(), tone, count, [Row(url) for url in urls], f"Such as {urls[0]}", rest)
+        for kind, tone, count in kinds
+        if (urls := result.change_examples.get(kind, [])[:10])
+    ]
+
+
+def broken_link_groups(tally: Tally, most: int) -> list[Group]:
+    rows = [Row(url, problem, page and f"on {page}") for url, problem, page in tally.broken_links[:most]]
+    rest = "`hugesitemap audit URL --findings FILE.csv` lists every page that holds each."
+    group = Group("Broken links", "error", len(tally.broken_links), rows, EFFECTS["broken-link"], rest)
+    return [group] if rows else []

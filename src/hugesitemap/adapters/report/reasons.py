@@ -1,0 +1,103 @@
+"""Plain words for the reasons that a run counts, for a reader who has never seen this program."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Reason(NamedTuple):
+    title: str
+    meaning: str
+    is_problem: bool = False
+    """Something on the site or in its data should be put right."""
+
+
+def _problem(title: str, meaning: str) -> Reason:
+    return Reason(title, meaning, is_problem=True)
+
+
+REASONS = {
+    # Files
+    "built_in_rule": Reason("Private or technical files", "Hidden files, keys, logs and backups are never listed."),
+    "ignored": Reason("Left out by a rule", "One of the site's own rules says not to list these."),
+    "not_kept": Reason("Not chosen by a rule", "The site lists only what its rules name, and none names these."),
+    "nothing_kept_inside": Reason("Folders with nothing to list", "Everything in them was left out."),
+    "own_file": Reason("The sitemap's own files", "A sitemap does not list itself."),
+    "directory_link": Reason("Links to folders", "Their files would be listed a second time."),
+    "link_loop": _problem("Links that go in a circle", "They lead back to a folder above them."),
+    "broken_link": _problem("Links to missing files", "What they point to is no longer there."),
+    "special_file": Reason("Not ordinary files", "Pipes, sockets and devices cannot be pages."),
+    "vanished": Reason("Deleted meanwhile", "They were removed while the run was reading the folder."),
+    "no_index_page": Reason("Folders with no page", "With no index page, their address shows nothing to read."),
+    "no_commit_date": Reason("No date in git", "These files were never committed, so they are listed with no date."),
+    # Pages
+    "listed": Reason("Listed", "They answered, and may appear in search results."),
+    "unchanged": Reason("Listed, unchanged", "The site said that they are as they were at the last crawl."),
+    "kept": _problem("Listed, but failing", "They did not answer this time, and keep the entry that they had."),
+    "failed": _problem("Server errors", "The site answered with an error of its own, or not at all."),
+    "broken": _problem("Pages that do not exist", "Something links to them, but they are gone or closed to visitors."),
+    "redirect": Reason("Redirects", "They send visitors to another address, which is the one to list."),
+    "meta_refresh": Reason("Pages that forward at once", "They send visitors on to another address."),
+    "noindex": Reason("Marked noindex", "These pages ask search engines not to show them."),
+    "other_canonical": Reason("Copies of another page", "Each names another address as the one to show."),
+    "senseless_canonical": _problem(
+        "Wrong canonical links", "They name a missing or unrelated page as their original, so that was disregarded."
+    ),
+    "document": Reason("Documents", "PDF, Office and similar files are listed only on request."),
+    "not_a_page": Reason("Not pages", "Images, styles, scripts and other files that are parts of pages."),
+    "robots_txt": Reason("Closed by robots.txt", "The site asks search engines not to fetch these."),
+    "out_of_scope": Reason(
+        "Outside the crawl", "Links to other sites, or to parts of this one that were not asked for."
+    ),
+    "excluded": Reason("Excluded", "The crawl's settings say not to fetch these."),
+    "nofollow_link": Reason("Links marked nofollow", "The site asks search engines not to follow any link to these."),
+    "too_deep": Reason("Too many clicks away", "They lie past the depth that the crawl was given."),
+    "max_pages": Reason("Not reached", "The crawl had fetched as many pages as it was allowed."),
+    "trap": _problem("Endless links", "They lead on without end, as a calendar does, so the crawl stopped there."),
+    # Addresses
+    "duplicate": Reason("Repeats", "The same address came more than once, and is listed once."),
+    "invalid_url": _problem("Not web addresses", "They cannot be opened in a browser, or they hold a password."),
+    "missing_url": _problem("Rows with no address", "They have other values, but name no page."),
+    "other_host": _problem("On another site", "A sitemap may list only the addresses of its own site."),
+    "url_too_long": _problem("Addresses that are too long", "Search engines take at most 2,047 characters."),
+    "url_too_short": _problem("Addresses that are too short", "The sitemap format needs at least 12 characters."),
+    "too_many_cells": _problem("Rows with too many cells", "A comma or other separator in them lacks its quotes."),
+    # Values
+    "invalid_lastmod": _problem("Unreadable dates", "These pages are listed with no date."),
+    "implausible_lastmod": _problem("Impossible dates", "They lie in the future, or in 1970 or earlier."),
+    "invalid_changefreq": _problem("Unknown change frequencies", "Only words such as daily or weekly are allowed."),
+    "invalid_priority": _problem("Wrong priorities", "A priority is a number from 0 to 1."),
+    "invalid_image": _problem("Unusable images", "Their addresses are not web addresses."),
+    "too_many_images": Reason("Too many images", "Google reads at most 1,000 for one page."),
+    "invalid_video": _problem(
+        "Unusable videos", "They lack something that Google requires, or break one of its limits."
+    ),
+    "invalid_news": _problem("Unusable news details", "They lack something that Google News requires."),
+    "news_older_than_two_days": Reason("No longer news", "Google News wants only the last two days' articles."),
+    "invalid_hreflang": _problem("Unusable language links", "Their language code or address is wrong."),
+    "extensions_too_large": _problem("Too much for one page", "Its images, videos and language links exceed 2.5 MB."),
+    "unused_tag": Reason("Details that nobody reads", "Google does not know them, or no longer uses them."),
+}
+
+EFFECTS = {
+    "broken-link": "Visitors who follow these links meet an error page.",
+    "missing": "Search engines may find these pages late, or not at all.",
+    "orphan": "Visitors cannot get to these pages from the home page, and search engines rank such pages lower.",
+    "sample-status": "The sitemap sends search engines to pages that are gone or failing.",
+    "sample-redirect": "The sitemap names old addresses, which search engines will not show.",
+    "sample-noindex": "The sitemap asks search engines to show pages that themselves ask not to be shown.",
+    "sample-blocked": "The sitemap names pages that search engines are told not to fetch.",
+    "sample-canonical": "These pages say that they are copies of another, so search engines will show that one.",
+    "sample-shell": "Without a browser, there is no telling whether they are real pages.",
+    "sitemap-blocked": "Google does not see any page in this file.",
+    "child-missing": "Search engines do not see any page in this file.",
+    "loc-duplicate": "It does no harm, but the dates may disagree.",
+    "lastmod-identical": "Search engines stop believing dates that all move together.",
+    "hreflang-no-return": "Visitors may be shown the version in another language.",
+}
+"""What a finding costs the site, where its title does not say."""
+
+
+def reason_for(name: str) -> Reason:
+    """A source of the user's own may count reasons that we do not know."""
+    return REASONS.get(name) or Reason(name.replace("_", " ").capitalize(), "")
