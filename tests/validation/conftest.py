@@ -1,4 +1,5 @@
 import pytest
+from support.cli import cli  # noqa: F401
 from support.validation import serving, write_set
 
 from hugesitemap.composition.validate import validate_sitemap

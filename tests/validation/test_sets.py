@@ -212,7 +212,7 @@ def test_a_sitemap_that_moved_has_the_scope_of_both_addresses(server):
 
 
 def test_an_endless_download_is_cut_off(server, monkeypatch):
-    monkeypatch.setattr("hugesitemap.adapters.validation.web._MOST_BYTES", 100)
+    monkeypatch.setattr("hugesitemap.adapters.validation.web.MOST_BYTES", 100)
     server.pages["/s.xml"] = urlset(url())
     assert codes(validate_sitemap(f"{server.url}/s.xml")) == {"oversized"}
 

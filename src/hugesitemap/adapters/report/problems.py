@@ -17,6 +17,7 @@ from .reasons import EFFECTS, reason_for
 
 _MOST_ROWS = 400
 """In all the groups of a validation, so that the page stays small."""
+_SOURCE_WORDS = {"broken-link": "on", "missing": "linked from"}
 _LONGEST_LINK = 300
 
 
@@ -66,7 +67,7 @@ def finding_groups(validation: Validation) -> list[Group]:
 
 def _row(example: Example, code: str) -> Row:
     file, line, detail, url = example
-    source = f"{'on' if code == 'broken-link' else 'in'} {file}{f', line {line}' if line else ''}" if file else ""
+    source = f"{_SOURCE_WORDS.get(code, 'in')} {file}{f', line {line}' if line else ''}" if file else ""
     if not url:
         return Row("", detail, source)
     return Row(url, detail.removeprefix(url).removeprefix(":").removesuffix(f" in {url}").strip(), source)

@@ -10,6 +10,8 @@ from ...domain.validation.findings import Findings
 from ...domain.validation.places import Place
 from ...domain.validation.raw import RefusedFileError
 
+ENTRY_POINTS = ("sitemap.xml", "sitemap.xml.gz")
+"""What a folder stands for."""
 _DEEPEST_FOLDER = 8
 
 
@@ -20,15 +22,10 @@ class DiskFiles:
     def entry_points(self, findings: Findings) -> list[Place]:
         if not os.path.isdir(self._target):
             return [Place(str(self._target))]
-        return [Place(_first_file([self._target / "sitemap.xml", self._target / "sitemap.xml.gz"], 0))]
+        return [Place(_first_file([self._target / name for name in ENTRY_POINTS], 0))]
 
     def name_of(self, url: str, index: Place) -> str:
-        """The longest end of the URL's path that is a file under the index's folder. Nothing leads out of it."""
-        path, mark, query = url.partition("#")[0].partition("?")
-        *folders, last = path.split("/")[3:]
-        names = [_file_name(segment) for segment in (*folders[-_DEEPEST_FOLDER:], last + mark + query)]
-        folder = Path(index.name).parent
-        return _first_file([folder.joinpath(*names[start:]) for start in range(len(names))], -1)
+        return _first_file([Path(index.name).parent.joinpath(*path) for path in relative_paths(url)], -1)
 
     def rule_against(self, place: Place) -> str:
         return ""
@@ -43,6 +40,14 @@ class DiskFiles:
 
     def release(self, path: str) -> None:
         """The user's own files stay."""
+
+
+def relative_paths(url: str) -> list[list[str]]:
+    """Where the file may lie under its index's folder: each end of the URL's path, longest first. None leads out."""
+    path, mark, query = url.partition("#")[0].partition("?")
+    *folders, last = path.split("/")[3:]
+    names = [_file_name(segment) for segment in (*folders[-_DEEPEST_FOLDER:], last + mark + query)]
+    return [names[start:] for start in range(len(names))]
 
 
 def _file_name(segment: str) -> str:

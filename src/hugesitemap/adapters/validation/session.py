@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from ...application.validate.ports import SitemapFiles
 from ...domain.errors import ConfigurationError, SitemapError
-from ...domain.locations import check_readable_location, is_web_address
+from ...domain.locations import bucket_place, check_readable_location, is_web_address
 from .disk import DiskFiles
 
 if TYPE_CHECKING:
@@ -45,6 +45,10 @@ class ReadingSession(ExitStack):
             from .web import WebFiles
 
             return WebFiles(target, self._web, self._rules, self.folder)
+        if bucket_place(target):
+            from .bucket import BucketFiles
+
+            return BucketFiles(target, self.folder)
         return DiskFiles(target)
 
     def inspect_pages(self, urls: list[str]) -> list[tuple[str, str] | None]:

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import os
-import tempfile
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from ...domain.errors import SitemapError
 from ...domain.secrets import mask
-from ...domain.sitemap.limits import MAX_BYTES
 from ...domain.urls import origin_of, spell
 from ...domain.validation.findings import Findings
 from ...domain.validation.places import Place
@@ -19,11 +16,11 @@ from ...domain.validation.raw import RefusedFileError
 from ...domain.validation.traversal import address_of
 from ...domain.web.response import FetchError, StatusError, TooLargeError
 from ...domain.web.robots import Robots, robots_url
+from .downloads import MOST_BYTES, Downloads
 
 if TYPE_CHECKING:
     from ..web.blocking import Web
 
-_MOST_BYTES = 2 * MAX_BYTES
 _REMEMBERED_SITES = 64
 
 
@@ -49,17 +46,17 @@ def explained(error: FetchError) -> str:
     return f"{error} (a login goes in --header 'Authorization: ...')" if wants_login else str(error)
 
 
-class WebFiles:
+class WebFiles(Downloads):
     name_of = staticmethod(address_of)
 
     def __init__(self, target: str, web: Web, rules: GooglebotRules, folder: Path) -> None:
+        super().__init__(folder)
         url = spell(target)
         if url is None:
             raise SitemapError(f"cannot fetch {mask(target)}. Give an http(s) address with no user name or password.")
         self._url = url
         self._web = web
         self._rules = rules
-        self._folder = folder
 
     def entry_points(self, findings: Findings) -> list[Place]:
         robots, site = robots_url(self._url), origin_of(self._url)
@@ -78,17 +75,9 @@ class WebFiles:
                 return rule
         return ""
 
-    def fetch(self, place: Place) -> tuple[str, Place]:
-        with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
-            try:
-                return file.name, replace(
-                    place, moved_to=self._web.download(place.name, file, max_bytes=_MOST_BYTES).url
-                )
-            except FetchError as error:
-                code = "oversized" if isinstance(error, TooLargeError) else "unreadable"
-                refusal = RefusedFileError(place.name, code, explained(error))
-        self.release(file.name)
-        raise refusal
-
-    def release(self, path: str) -> None:
-        os.unlink(path)
+    def download(self, place: Place, file: IO[bytes]) -> Place:
+        try:
+            return replace(place, moved_to=self._web.download(place.name, file, max_bytes=MOST_BYTES).url)
+        except FetchError as error:
+            code = "oversized" if isinstance(error, TooLargeError) else "unreadable"
+            raise RefusedFileError(place.name, code, explained(error)) from None

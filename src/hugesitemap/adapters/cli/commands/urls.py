@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import click
 from rich_click import RichCommand
 
+from ..crawl_flags import setting_flags
 from ..findings import warn
 from ..progress import progress_bar
-from ..request_flags import header_option, user_agent_option
 
 if TYPE_CHECKING:
     from ....domain.validation.raw import RawBatch
@@ -28,8 +28,7 @@ if TYPE_CHECKING:
     default="txt",
     help="Only the URLs (the default), or every field.",
 )
-@header_option
-@user_agent_option
+@setting_flags("headers", "user_agent")
 @click.pass_obj
 def command(
     invocation: Invocation, target: str, output_format: str, headers: dict[str, str], user_agent: str | None

@@ -10,9 +10,9 @@ import click
 from rich_click import RichCommand
 
 from ....domain.wording import counted
+from ..crawl_flags import setting_flags
 from ..exits import FAILED
 from ..findings import finding_lines, findings_option, prepare_outputs, terminal_progress, totals, validation_record
-from ..request_flags import header_option, user_agent_option
 from ..terminal import format_option, report_option, say
 
 if TYPE_CHECKING:
@@ -33,8 +33,7 @@ def _sample(_context: object, _option: object, text: str) -> int | Literal["all"
 @findings_option
 @report_option
 @format_option
-@header_option
-@user_agent_option
+@setting_flags("headers", "user_agent")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Processes. Default: the cores, at most four.")
 @click.pass_obj
 def command(

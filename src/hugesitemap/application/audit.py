@@ -1,0 +1,91 @@
+"""Set a crawl of a site against its sitemap."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain, groupby, islice
+
+from ..domain.crawl.records import FETCHED
+from ..domain.urls import origin_of
+from ..domain.validation.codes import CODE_OF_OUTCOME
+from ..domain.validation.outcome import Audit
+from ..domain.wording import counted
+from .crawl.inspection import CrawledSite, UrlReport
+from .validate.run import Entry, SetCheck
+
+_URLS_AT_ONCE = 1_000
+
+
+def listed_urls(check: SetCheck) -> Iterator[list[str]]:
+    urls = (_page_of(url) for url, _, _ in check.entries())
+    while part := list(islice(urls, _URLS_AT_ONCE)):
+        yield part
+
+
+def audit(url: str, check: SetCheck, site: CrawledSite) -> Audit:
+    """`check` has checked its files, and `site` was crawled with its `listed_urls`."""
+    unfetched: Counter[str] = Counter()
+    check.check_pages(_judge_entries(check, site, origin_of(url), unfetched))
+    pages = _note_missing(check, site)
+    for target, problem, page in site.broken_links():
+        check.findings.add("broken-link", page, 0, f"{target}: {problem}", target)
+    notes = list(site.tally.warnings)
+    if not site.is_complete:
+        notes.append("A limit ended the crawl early, so more pages may be missing, and none is called an orphan.")
+    if unfetched:
+        reasons = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in unfetched.most_common())
+        notes.append(f"The crawl's rules kept it from checking {counted(unfetched.total(), 'listed URL')}: {reasons}.")
+    return Audit(check.outcome(url), pages, site.is_complete, notes)
+
+
+def _judge_entries(check: SetCheck, site: CrawledSite, origin: str, unfetched: Counter[str]) -> Iterator[Entry]:
+    """Yields those that the crawl has no answer for: other sites' URLs, and spellings that it did not request."""
+    for entry in check.entries():
+        url, file, line = entry
+        report = site.find(url)
+        if report is None:
+            unfetched["max_pages"] += 1
+        elif report.outcome not in (*FETCHED, *CODE_OF_OUTCOME):
+            if report.outcome == "out_of_scope" and origin_of(url) != origin:
+                yield entry
+            else:
+                unfetched[report.outcome] += 1
+        elif report.url != _page_of(url):
+            yield entry
+        else:
+            fault = _fault(report)
+            check.note_page(entry, fault)
+            if site.is_complete and not (fault or report.is_linked):
+                check.findings.add("orphan", file, line, url, url)
+
+
+def _fault(report: UrlReport) -> tuple[str, str] | None:
+    code = CODE_OF_OUTCOME.get(report.outcome)
+    if code == "sample-redirect" and report.end:
+        is_dead_end = CODE_OF_OUTCOME.get(report.end_outcome) == "sample-status"
+        return code, f"it redirects to {report.end}{', which is broken' if is_dead_end else ''}"
+    return (code, report.detail or report.outcome.replace("_", " ")) if code else None
+
+
+def _note_missing(check: SetCheck, site: CrawledSite) -> int:
+    """Returns the number of indexable pages. The bare key of a listed URL sorts just before its page's line."""
+    pages = 0
+    with closing(check.new_sorter()) as sorter:
+        for urls in listed_urls(check):
+            sorter.add([site.key(url) for url in urls])
+        for report in site.urls():
+            if report.is_indexable:
+                pages += 1
+                sorter.add([f"{site.key(report.url)}\t{report.url}\t{report.referrer}"])
+        lines = (line.split("\t") for line in chain.from_iterable(sorter.sorted_chunks()))
+        for _, same_page in groupby(lines, lambda parts: parts[0]):
+            if len(first := next(same_page)) > 1:
+                _, url, referrer = first
+                check.findings.add("missing", referrer, 0, url, url)
+    return pages
+
+
+def _page_of(url: str) -> str:
+    return url.partition("#")[0]

@@ -1,0 +1,114 @@
+import csv
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from lxml import html
+from support.validation import serving, url, urlset
+
+
+def page(*links, head=""):
+    anchors = "".join(f'<a href="{link}">{link}</a>' for link in links)
+    return f"<html><head><title>Page</title>{head}</head><body><p>Words about {' '.join(links)}.</p>{anchors}"
+
+
+def list_pages(server, *paths):
+    server.pages["/sitemap.xml"] = urlset(*(url(path if ":" in path else server.url + path) for path in paths))
+
+
+@pytest.fixture
+def site(server):
+    server.pages |= {
+        "/robots.txt": "Sitemap: /sitemap.xml\nUser-agent: *\nDisallow: /closed",
+        "/": page("/a", "/b", "/private", "/copy", "/old", "/closed", "/guide.pdf", "/logo.png"),
+        "/a": page("/", "/b#top"),
+        "/b": page("/"),
+        "/private": page("/", head='<meta name="robots" content="noindex">'),
+        "/copy": page("/", head='<link rel="canonical" href="/a">'),
+        "/old": (301, {"Location": "/older"}, ""),
+        "/older": (301, {"Location": "/b"}, ""),
+        "/closed": page("/"),
+        "/guide.pdf": (200, {"Content-Type": "application/pdf"}, "%PDF"),
+        "/logo.png": (200, {"Content-Type": "image/png"}, "PNG"),
+    }
+    list_pages(server, "/", "/a", "/b", "/guide.pdf")
+    return server
+
+
+def findings(cli, site, *options):
+    run = cli("audit", site.url, "--findings", "all.csv", *options)
+    with open("all.csv", encoding="utf-8", newline="") as file:
+        rows = [[cell.replace(site.url, "") for cell in row.values()] for row in csv.DictReader(file)]
+    return run, sorted(rows)
+
+
+def test_a_sitemap_that_matches_its_site_draws_nothing_and_nothing_is_written(cli, site, tmp_path, private_machine):
+    run = cli("audit", site.url)
+    assert (run.status, run.out) == (0, f"Audited {site.url}/: 3 pages found, 4 URLs listed; 0 errors, 0 warnings.\n")
+    assert [*tmp_path.iterdir(), *(path for path in private_machine.rglob("*") if path.is_file())] == []
+    assert (site.asked.count("/a"), site.asked.count("/sitemap.xml"), site.asked.count("/closed")) == (1, 1, 0)
+
+
+def test_every_kind_of_fault_is_found_and_nothing_else(cli, site):
+    site.pages |= {"/a": page("/", "/gone", "/new"), "/b": page("/gone"), "/new": page("/a"), "/lonely": page("/a")}
+    list_pages(site, "/", "/a", "/b", "/lonely", "/old", "/deleted", "/private", "/copy", "/closed")
+    run, rows = findings(cli, site, "--report", "audit.html")
+    assert run.status == 1
+    assert [row[:4] for row in rows] == [
+        ["broken-link", "error", "/gone", "/a"],
+        ["broken-link", "error", "/gone", "/b"],
+        ["missing", "warning", "/new", "/a"],
+        ["orphan", "warning", "/lonely", "/sitemap.xml:6"],
+        ["sample-blocked", "error", "/closed", "/sitemap.xml:11"],
+        ["sample-canonical", "warning", "/copy", "/sitemap.xml:10"],
+        ["sample-noindex", "error", "/private", "/sitemap.xml:9"],
+        ["sample-redirect", "error", "/old", "/sitemap.xml:7"],
+        ["sample-status", "error", "/deleted", "/sitemap.xml:8"],
+    ]
+    assert [row[4] for row in rows[-2:]] == ["/old: it redirects to /b", "/deleted: it answers 404"]
+    report = html.parse("audit.html")
+    assert report.xpath("//h1/text() | //h2/text()")[:3] == ["6 errors to fix, and 3 warnings", "Errors", "Warnings"]
+
+
+def test_a_crawl_that_was_cut_short_calls_no_page_an_orphan(cli, site):
+    record = cli("audit", site.url, "--max-pages", "1", "--format", "json").json
+    assert (record["findings"], record["complete"]) == ([], False)
+    assert "none is called an orphan" in record["notes"][0]
+
+
+def test_an_excluded_url_is_not_fetched_though_it_is_listed(cli, site):
+    run, rows = findings(cli, site, "--exclude", "/a$")
+    assert "1 listed URL: 1 excluded" in run.out
+    assert "/a" not in site.asked
+    assert "/a" not in [row[2] for row in rows]
+
+
+def test_another_site_s_entry_is_checked_without_our_headers(cli, site):
+    with serving() as other:
+        list_pages(site, "/", "/a", "/b", f"{other.url}/gone")
+        _, rows = findings(cli, site, "--header", "X-Key: hunter2")
+    assert [row[0] for row in rows] == ["loc-out-of-scope", "sample-status"]
+    assert {each["X-Key"] for each in site.headers} == {"hunter2"}
+    assert {each["X-Key"] for each in other.headers} == {None}
+
+
+def test_a_sitemap_can_be_tried_before_it_is_published(cli, site):
+    Path("draft.txt").write_text(f"{site.url}/\n{site.url}/a\n")
+    _, rows = findings(cli, site, "--sitemap", "draft.txt")
+    assert [row[::2][:2] for row in rows] == [["missing", "/b"]]
+    assert "/sitemap.xml" not in site.asked
+
+
+def test_the_recipe_runs(cli, site):
+    recipe = (Path(__file__).parents[2] / "docs" / "recipes" / "audit.md").read_text(encoding="utf-8")
+    commands = re.findall(r"^    hugesitemap (.*)", recipe.replace("https://www.example.com", site.url), re.MULTILINE)
+    assert len(commands) >= 3
+    for command in commands:
+        arguments, _, output = command.partition(" > ")
+        run = cli(*shlex.split(arguments))
+        assert run.status == 0 or arguments.startswith("diff"), run
+        assert not run.err
+        if output:
+            Path(output).write_text(run.out)
+    assert Path("audit.html").exists()
