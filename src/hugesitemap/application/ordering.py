@@ -9,6 +9,7 @@ from operator import eq
 
 from ..domain.sitemap.batch import Batch
 from ..domain.sitemap.dates import seconds_of
+from ..domain.sitemap.pooling import pooled
 from ..domain.tally import Tally
 from .ports import LineSorter, Workspace
 
@@ -72,7 +73,10 @@ def _next_filled(stream: Iterator[Batch]) -> Batch:
 
 
 def _without_duplicates(batch: Batch, tally: Tally) -> Batch:
-    """Of equal URLs the newest stays. Ties go by the sorted text, so the order of rows cannot matter."""
+    """Of equal URLs the newest stays, with the images, videos and alternates of all.
+
+    Ties go by the sorted text, so the order of rows cannot matter.
+    """
     locs = batch.locs
     if not any(map(eq, locs, islice(locs, 1, None))):
         return batch
@@ -80,8 +84,11 @@ def _without_duplicates(batch: Batch, tally: Tally) -> Batch:
     for loc, group in groupby(range(len(locs)), locs.__getitem__):
         rivals = list(group)
         if len(rivals) > 1:
-            rivals.sort(key=lambda index: seconds_of(batch.lastmods[index]))
-            for index in rivals[:-1]:
+            *others, newest = sorted(rivals, key=lambda index: seconds_of(batch.lastmods[index]))
+            batch.extensions[newest], surplus = pooled([batch.extensions[index] for index in rivals])
+            batch.digests[newest] = max(batch.digests[index] for index in rivals)
+            for index in others:
                 keep[index] = False
-            tally.skip_all("duplicate", [loc], len(rivals) - 1)
+            tally.skip_all("duplicate", [loc], len(others))
+            tally.drop_all("too_many_images", [loc], surplus)
     return batch.where(keep)

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timezone
+from typing import BinaryIO
 
 from ...application.publishing.store import StoredFile
 from ...domain.errors import PublishError, UnreadableSitemapError
@@ -40,7 +41,7 @@ def inspect(stored: StoredFile) -> SitemapFile:
         start, end = found.span("checksum")
         checksum = crc32(memoryview(xml)[end:], crc32(xml[:start] + BLANK_CHECKSUM, 0))
         if found["checksum"] == b"%08x" % checksum:
-            first, last = (_loc_at(xml, at) for at in (xml.index(b"<loc>"), xml.rindex(b"<loc>")))
+            first, last = (loc_at(xml, at) for at in (xml.index(b"<loc>"), xml.rindex(b"<loc>")))
             file = SitemapFile(stored.name, "intact", mark, bool(mark.children), len(xml), first, last)
             # Format 1 digested the others just as we do.
             if found["format"] == b"1" and (file.is_index or _EXTENSION_NAMESPACE.search(xml, 0, _HEAD_BYTES)):
@@ -65,24 +66,31 @@ def marked_part(stored: StoredFile) -> str | None:
 
 def read_entries(stored: StoredFile, file: SitemapFile) -> Iterator[Batch]:
     """Another tool's URLs and values come respelled, so that they compare with ours."""
-    from .reader import SitemapReader
-
     if file.condition == "unreadable":
         return
     digests = _content_digests(stored) if file.mark.contents else {}
     with stored.open() as stream:
-        for raw in SitemapReader(stream, str(stored)).batches():
-            extensions = [pack(nodes) for nodes in raw.extensions] if any(raw.extensions) else None
-            batch = Batch(raw.locs, raw.lastmods, raw.changefreqs, raw.priorities, extensions)
-            if batch := batch if file.condition == "intact" else _respelled(batch):
+        for found in entries_in(stream, str(stored)):
+            if batch := found if file.condition == "intact" else _respelled(found):
                 if digests:
                     batch.digests = [digests.get(loc, "") for loc in batch.locs]
                 yield batch
 
 
+def entries_in(stream: BinaryIO, name: str) -> Iterator[Batch]:
+    from .reader import SitemapReader
+
+    for raw in SitemapReader(stream, name).batches():
+        extensions = [pack(nodes) for nodes in raw.extensions] if any(raw.extensions) else None
+        yield Batch(raw.locs, raw.lastmods, raw.changefreqs, raw.priorities, extensions)
+
+
+def xml_of(stored: StoredFile) -> bytes:
+    return _contents(stored, MAX_BYTES)[0]
+
+
 def _content_digests(stored: StoredFile) -> dict[str, str]:
-    xml, _ = _contents(stored, MAX_BYTES)
-    return {_unescaped(loc): digest.decode() for loc, digest in DIGEST_COMMENT.findall(xml)}
+    return {_unescaped(loc): digest.decode() for loc, digest in DIGEST_COMMENT.findall(xml_of(stored))}
 
 
 def _from_format_1(stored: StoredFile, file: SitemapFile) -> SitemapFile:
@@ -134,16 +142,22 @@ def _contents(stored: StoredFile, most: int) -> tuple[bytes, bool]:
             data = file.read(min(most, size))
     except FileNotFoundError:
         return b"", False
+    xml, is_whole_gzip = unzipped(data, most)
+    return xml, is_whole_gzip if stored.name.endswith(".gz") else xml is data
+
+
+def unzipped(data: bytes, most: int = MAX_BYTES + 1) -> tuple[bytes, bool]:
+    """The XML, and whether `data` is one whole gzip stream."""
     if not data.startswith(b"\x1f\x8b"):
-        return data, not stored.name.endswith(".gz")
+        return data, False
     gunzip = zlib.decompressobj(wbits=31)
     try:
-        return gunzip.decompress(data, most), stored.name.endswith(".gz") and gunzip.eof and not gunzip.unused_data
+        return gunzip.decompress(data, most), gunzip.eof and not gunzip.unused_data
     except zlib.error:
         return b"", False
 
 
-def _loc_at(xml: bytes, at: int) -> str:
+def loc_at(xml: bytes, at: int) -> str:
     return _unescaped(xml[at + len(b"<loc>") : xml.index(b"</loc>", at)])
 
 

@@ -1,21 +1,22 @@
 """Finding what changed, in flat memory.
 
-Each rewritten file is compared with the one it replaces. What is left over on either side is sorted on disk,
-where a URL that only moved between files meets itself again and cancels out.
+Each rewritten file is compared with the one in whose range it lies. What is left over on either side is sorted on
+disk, where a URL that only moved between files meets itself again and cancels out.
 """
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import chain, filterfalse, groupby, islice
+from itertools import chain, groupby, islice
 from operator import itemgetter
 
 from ...domain.publishing.changes import ADDED, CHANGED, REMOVED, UNLISTED, WITHHELD, ChangeBatch
-from ...domain.sitemap.batch import Batch, PackedBatch
+from ...domain.sitemap.batch import Batch
 from ...domain.tally import EXAMPLES
 from ..ports import Workspace
 from ..sources import Fate
+from .differences import Comparison, Differences
 
 NEW, OLD, DELTA = "n", "o", "d"
 """The first character of a file's label."""
@@ -24,32 +25,6 @@ _STALE = "stale"
 _LINES_AT_ONCE = 10_000
 _KIND_OF = {Fate.GONE: REMOVED, Fate.UNLISTED: UNLISTED, Fate.WITHHELD: WITHHELD}
 _EXAMPLE_OF = {ADDED: ADDED, CHANGED: CHANGED, REMOVED: REMOVED, UNLISTED: REMOVED}
-
-Side = tuple[str, Callable[[], Iterator[Batch]]]
-
-
-def differences(new: tuple[str, PackedBatch] | None, old: Side | None, cancel: bool) -> list[bytes]:
-    """A task: a sorted run for each side, whose lines end in its label. `cancel` drops entries that both have."""
-    new_lines = [line for batch in new[1].batches() for line in batch.lines()] if new else []
-    runs: list[bytes] = []
-    if old:
-        wanted = set(new_lines if cancel else ())
-        gone: list[str] = []
-        unmatched = wanted.copy()
-        for lines in map(Batch.lines, old[1]()):
-            unmatched.difference_update(lines)
-            gone += filterfalse(wanted.__contains__, lines)
-        runs.append(_emptied_into_run(gone, old[0]))
-        new_lines = list(filter(unmatched.__contains__, new_lines)) if cancel else new_lines
-        del wanted, unmatched
-    return [*runs, _emptied_into_run(new_lines, new[0])] if new else runs
-
-
-def _emptied_into_run(lines: list[str], label: str) -> bytes:
-    lines.sort()
-    text = f"\t{label}\n".join([*lines, ""])
-    lines.clear()
-    return text.encode()
 
 
 class ChangeLog:
@@ -62,9 +37,17 @@ class ChangeLog:
         self.moves: set[tuple[str, str]] = set()
         """Labels of an old file, and of a new one that took URLs from it."""
 
-    def add_differences(self, runs: list[bytes]) -> None:
-        for run in runs:
-            self._differences.add_run(run)
+    def add(self, comparison: Comparison, found: Differences) -> None:
+        self._differences.add_run(bytes(found.only_old))
+        self._differences.add_run(bytes(found.only_new))
+        self._changes.add_run(bytes(found.changed))
+        if found.changed:
+            self.counts[CHANGED] += found.changed.count(b"\n")
+            examples = self.examples.setdefault(CHANGED, [])
+            lines = found.changed.split(b"\n", EXAMPLES)[:-1] if len(examples) < EXAMPLES else []
+            examples += [line.partition(b"\t")[0].decode() for line in lines[: EXAMPLES - len(examples)]]
+        if found.shares_urls:
+            self.moves.add((comparison.old_label[1:], comparison.new_label[1:]))
 
     def count_as_added(self, batch: Batch) -> None:
         """For a first run whose changes nobody asks to see."""

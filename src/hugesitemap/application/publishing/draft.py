@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
-from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...domain.errors import PublishError
 from ...domain.publishing.naming import Part
@@ -15,12 +12,8 @@ from ...domain.sitemap.batch import PackedBatch
 from ...domain.sitemap.digests import contents_digest, entries_digest
 from ...domain.sitemap.limits import MAX_ENTRIES
 from ...domain.sitemap.mark import DEFAULT_LEVEL, Mark
+from ..tasks import TaskWindow
 from .output import Output
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
-T = TypeVar("T")
 
 _GZIP_WEIGHT = 8
 """How much more work an entry is when it is compressed as well."""
@@ -35,12 +28,18 @@ class DraftFile:
     file: SitemapFile
     """Until its task has finished, a stand-in."""
 
+    @property
+    def weight(self) -> int:
+        return self.file.mark.count * (_GZIP_WEIGHT if self.name.endswith(".gz") and self.part else 1)
+
+    def written(self, file: SitemapFile) -> None:
+        self.file = file
+
 
 class Draft:
     def __init__(self, output: Output) -> None:
         self._output = output
-        self._workers = output.workspace.workers
-        self._running: deque[tuple[Future[Any], Callable[[Any], object]]] = deque()
+        self.tasks = TaskWindow(output.workspace.workers)
         self._last_number: dict[tuple[str, str], int] = {}
         self.children: list[DraftFile] = []
 
@@ -65,12 +64,15 @@ class Draft:
             level=level,
         )
 
-    def add_child(self, part: Part, entries: PackedBatch, max_urls: int) -> Mark:
+    def add_child(self, part: Part, entries: PackedBatch, max_urls: int) -> None:
+        self.write(self.plan_child(part, entries, max_urls), entries)
+
+    def plan_child(self, part: Part, entries: PackedBatch, max_urls: int) -> DraftFile:
+        """The caller has it written."""
         name = self._output.naming.child(part)
-        mark = self.mark_for(name, part, entries, max_urls)
         before = self._output.published.by_part.get(part)
-        self.append(self.file(name, part, mark, entries, before and before.file))
-        return mark
+        self.append(child := planned(name, part, self.mark_for(name, part, entries, max_urls), before and before.file))
+        return child
 
     def append(self, child: DraftFile) -> None:
         if len(self.children) == MAX_ENTRIES:
@@ -80,22 +82,13 @@ class Draft:
             )
         self.children.append(child)
 
-    def file(
-        self, name: str, part: Part | None, mark: Mark, entries: PackedBatch, before: SitemapFile | None
-    ) -> DraftFile:
-        if before and before.name == name and before.holds(mark):
-            return DraftFile(part, name, False, before)
-        draft = DraftFile(part, name, True, SitemapFile(name, "unreadable"))
-        urls = entries.count * (_GZIP_WEIGHT if name.endswith(".gz") and part else 1)
-        self.run(self._output.writer(name), mark, entries, urls=urls, then=lambda file: setattr(draft, "file", file))
-        return draft
+    def write(self, draft: DraftFile, entries: PackedBatch) -> None:
+        if draft.staged:
+            writer = self._output.writer(draft.name)
+            self.tasks.run(writer, draft.file.mark, entries, urls=draft.weight, then=draft.written)
 
-    def run(self, function: Callable[..., T], *arguments: object, urls: int, then: Callable[[T], object]) -> None:
-        """Waits while the workers are all busy, so that shards do not pile up in memory."""
-        self._running.append((self._workers.submit(function, *arguments, urls=urls), then))
-        self.wait(self._workers.jobs)
 
-    def wait(self, still_running: int = 0) -> None:
-        while self._running and (len(self._running) > still_running or self._running[0][0].done()):
-            future, then = self._running.popleft()
-            then(future.result())
+def planned(name: str, part: Part | None, mark: Mark, before: SitemapFile | None) -> DraftFile:
+    if before and before.name == name and before.holds(mark):
+        return DraftFile(part, name, False, before)
+    return DraftFile(part, name, True, SitemapFile(name, "unreadable", mark))

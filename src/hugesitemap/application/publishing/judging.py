@@ -11,12 +11,11 @@ from ...domain.publishing import guard
 from ...domain.publishing.changes import ADDED, REMOVED, UNLISTED
 from ...domain.publishing.guard import FEW, HARMLESS_LOSS, SHOWN, Loss
 from ...domain.publishing.memory import SourceRecord, earlier_selves
+from ...domain.sitemap.batch import BEYOND_ANY_URL
 from ...domain.urls import origin_of
 from ..gathering import Gathering, Reading
 from .change_log import ChangeLog
 from .output import Output
-
-_BEYOND_ANY_URL = "\x7f"
 
 
 class Judge:
@@ -136,9 +135,9 @@ class Judge:
         for file in (child.file for child in self._published.children if child.holds_site_urls):
             cut: list[str] = []
             for url in folders:
-                if url + "j" < file.first and file.last < url + _BEYOND_ANY_URL:
+                if url + "j" < file.first and file.last < url + BEYOND_ANY_URL:
                     counts[url] += file.mark.count
-                elif url < file.last and file.first < url + _BEYOND_ANY_URL:
+                elif url < file.last and file.first < url + BEYOND_ANY_URL:
                     cut.append(url)
             for batch in self._output.reader(file)() if cut else ():
                 locs = sorted(batch.locs)
@@ -157,7 +156,7 @@ class Judge:
 
 
 def _starting_with(locs: list[str], start: str) -> int:
-    return bisect_left(locs, start + _BEYOND_ANY_URL) - bisect_left(locs, start)
+    return bisect_left(locs, start + BEYOND_ANY_URL) - bisect_left(locs, start)
 
 
 def _folders_of_many(locs: Iterable[str]) -> Iterator[tuple[str, int]]:

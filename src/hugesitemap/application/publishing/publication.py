@@ -15,7 +15,7 @@ from ...domain.sitemap.batch import Batch, PackedBatch
 from ...domain.sitemap.mark import Mark
 from ...domain.urls import spell_path
 from .change_log import ChangeLog
-from .draft import Draft, DraftFile
+from .draft import Draft, DraftFile, planned
 from .output import Output
 from .sharding import OnlyShard
 
@@ -36,7 +36,7 @@ def prepare(output: Output, draft: Draft, only: OnlyShard | None, changes: Chang
     if only and draft.children:
         draft.add_child(only.part, only.entries, request.max_urls)
         only = None
-    draft.wait()
+    draft.tasks.finish()
     # The sort is stable: a section's shards stay in the order of their ranges, which the next run relies on.
     draft.children.sort(key=lambda child: (child.part and (_KIND_ORDER.index(child.part.kind), child.part.group)) or ())
     children = draft.children
@@ -51,8 +51,9 @@ def prepare(output: Output, draft: Draft, only: OnlyShard | None, changes: Chang
                 else _index(output, draft, name, children, {})
             )
             before = None if rewrite else published.entry_points.get(name)
-            files.append(draft.file(name, None, _remembering(mark, memory, before), entries, before))
-        draft.wait()
+            files.append(planned(name, None, _remembering(mark, memory, before), before))
+            draft.write(files[-1], entries)
+        draft.tasks.finish()
         return files
 
     final_names = {child.part.text: child.name for child in children if child.part}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 from ...domain.publishing.naming import Part
 from ...domain.publishing.published import Child
@@ -13,9 +15,14 @@ from ...domain.sections import MAIN, Router
 from ...domain.sitemap.batch import Batch, PackedBatch
 from ...domain.sitemap.digests import entries_digest
 from ...domain.sitemap.limits import MAX_NEWS_ENTRIES
-from .change_log import DELTA, NEW, OLD, ChangeLog, differences
+from .change_log import ChangeLog
+from .comparer import Comparer
 from .draft import Draft, DraftFile
 from .output import Output
+from .shelf import Shelf
+
+_MOST_SECTIONS_AT_ONCE = 3
+"""Each holds up to two shards in memory, so more than these wait on disk."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class OnlyShard:
 class Sharding:
     def __init__(self, output: Output, draft: Draft, changes: ChangeLog) -> None:
         self._output, self._draft, self._changes = output, draft, changes
-        self._published = published = output.published
+        self._published = output.published
         self._request = request = output.workspace.request
         self._max_urls = {MAIN: request.max_urls} | {
             section.name: section.max_urls or request.max_urls for section in request.sections
@@ -39,25 +46,28 @@ class Sharding:
         self._cutters = {name: ShardCutter(most, self.ranges[name]) for name, most in self._max_urls.items()}
         self._router = Router(request.sections)
         self._news = ShardCutter(MAX_NEWS_ENTRIES)
-        self._uncompared = {child.file.name: child for child in published.children if child.holds_site_urls}
-        self._lists_changes = bool(published.children or request.changes_path)
+        self._shelf = Shelf(output.workspace.new_sorter()) if len(request.sections) > _MOST_SECTIONS_AT_ONCE else None
+        self._comparer = Comparer(output, draft, changes)
         self.url_count = 0
 
     def add(self, batch: Batch, sections: list[str] | None = None) -> None:
         """`sections` holds the one that each entry's source chose, or ""."""
         workspace = self._output.workspace
-        if not self._lists_changes:
+        if not self._comparer.is_needed:
             self._changes.count_as_added(batch)
         batch, news = split_off_news(batch, workspace.now, workspace.tally)
         self.add_news(news)
         for section, share in self._router.route(batch, sections):
-            self.add_to(section, share)
+            if self._shelf:
+                self.url_count += len(share)
+                self._shelf.put(section, share)
+            else:
+                self.add_to(section, share)
 
     def add_to(self, section: str, batch: Batch) -> None:
         """Entries as they are to be published: with the section's defaults, and without news."""
         self.url_count += len(batch)
-        for shard in self._cutters[section].add(batch):
-            self._add_shard(section, shard)
+        self._add_shards(section, self._cutters[section].add(batch))
 
     def add_news(self, articles: Batch) -> None:
         if articles:
@@ -67,29 +77,27 @@ class Sharding:
         """A file stays, unread. A shard must come in its turn among its section's entries, and be among `ranges`."""
         assert child.part
         if child.part.kind == "urls":
-            for shard in self._cutters[child.part.group].pass_over(child):
-                self._add_shard(child.part.group, shard)
+            self._add_shards(child.part.group, self._cutters[child.part.group].pass_over(child))
             self.url_count += child.file.mark.count
-            del self._uncompared[child.file.name]
+            self._comparer.pass_over(child)
         self._draft.append(DraftFile(child.part, child.file.name, False, child.file))
 
     def finish(self) -> OnlyShard | None:
         self._add_news(self._news.finish())
-        last = [(section, shard) for section, cutter in self._cutters.items() for shard in cutter.finish()]
-        only = None
-        if not self._draft.children and [section for section, _ in last] == [MAIN]:
-            shard = last.pop()[1]
-            only = OnlyShard(self._part_for(MAIN, shard), shard.entries)
-            self._compare(only.part, shard, entries_digest(shard.entries))
-        for section, shard in last:
-            self._add_shard(section, shard)
-        for child in self._uncompared.values():
-            self._run_comparison(None, child, OLD)
-        if not self._published.is_orderly:
-            for part, child in self._published.by_part.items():
-                if part.kind == "delta":
-                    self._run_comparison(None, child, DELTA)
-        self._draft.wait()
+        for section, shares in groupby(self._shelf.by_section() if self._shelf else (), itemgetter(0)):
+            for _, share in shares:
+                self._add_shards(section, self._cutters[section].add(share))
+            if section != MAIN:
+                self._add_shards(section, self._cutters[section].finish())
+        for section in self._request.sections:
+            self._add_shards(section.name, self._cutters[section.name].finish())
+        last, only = list(self._cutters[MAIN].finish()), None
+        if not self._draft.children and len(last) == 1:
+            only = OnlyShard(self._part_for(MAIN, last[0]), last[0].entries)
+            self._comparer.compare(only.part, last.pop(), entries_digest(only.entries))
+        self._add_shards(MAIN, last)
+        self._comparer.finish()
+        self._draft.tasks.finish()
         self._changes.settle()
         return only
 
@@ -104,29 +112,14 @@ class Sharding:
             return shard.owner.part
         return self._draft.new_part(Part("urls", section, 1), may_take_live_names=self._cutters[section].is_first_cut)
 
-    def _add_shard(self, section: str, shard: Shard) -> None:
-        part = self._part_for(section, shard)
-        self._compare(part, shard, self._draft.add_child(part, shard.entries, self._max_urls[section]).digest)
+    def _add_shards(self, section: str, shards: Iterable[Shard]) -> None:
+        for shard in shards:
+            part = self._part_for(section, shard)
+            self._comparer.write_and_compare(
+                self._draft.plan_child(part, shard.entries, self._max_urls[section]), shard
+            )
 
     def _add_news(self, shards: Iterable[Shard]) -> None:
         for shard in shards:
             part = self._draft.new_part(Part("news", "", 1), may_take_live_names=True)
             self._draft.add_child(part, shard.entries, MAX_NEWS_ENTRIES)
-
-    def _compare(self, part: Part, shard: Shard, digest: str) -> None:
-        before = shard.owner or self._published.by_part.get(part)
-        if before:
-            self._uncompared.pop(before.file.name, None)
-        if self._lists_changes and not (before and self._published.is_orderly and before.file.mark.digest == digest):
-            self._run_comparison((NEW + part.text, shard.entries), before, OLD)
-
-    def _run_comparison(self, new: tuple[str, PackedBatch] | None, before: Child | None, side: str) -> None:
-        # A name may hold any character; its place among the children is a safe label.
-        old = before and (
-            f"{side}{self._output.published.place_of[before.file.name]}",
-            self._output.reader(before.file),
-        )
-        urls = (new[1].count if new else 0) + (before.file.mark.count if before else 0)
-        # Where a URL may stand twice, an entry that one file lost proves nothing until all files are seen.
-        cancel = self._published.is_orderly
-        self._draft.run(differences, new, old, cancel, urls=urls, then=self._changes.add_differences)

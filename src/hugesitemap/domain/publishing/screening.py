@@ -15,7 +15,7 @@ def within_length_limits(batch: Batch, tally: Tally) -> Batch:
         for at, size in enumerate(sizes):
             if size > MAX_ENTRY_BYTES // 2:
                 batch.extensions[at] = ""
-                tally.skip("extensions_too_large", batch.locs[at])
+                tally.drop("extensions_too_large", batch.locs[at])
     lengths = set(map(len, batch.locs))
     if min(lengths) >= MIN_URL_LENGTH and max(lengths) <= MAX_URL_LENGTH:
         return batch
@@ -41,7 +41,7 @@ def split_off_news(batch: Batch, now: int, tally: Tally) -> tuple[Batch, Batch]:
             if _published_until(article) > now - NEWS_SECONDS:
                 news.extend(Batch([batch.locs[at]], [batch.lastmods[at]], extensions=[pack([article])]))
             else:
-                tally.skip("news_older_than_two_days", batch.locs[at])
+                tally.drop("news_older_than_two_days", batch.locs[at])
     return Batch(*batch.columns[:4], extensions, batch.digests), news
 
 

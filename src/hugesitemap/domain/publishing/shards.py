@@ -37,6 +37,8 @@ class Shard:
     xml_bytes: int
     owner: Child | None = None
     """The published shard whose name it keeps."""
+    origin: Child | None = None
+    """The published shard in whose range it starts."""
 
 
 def ranges_of(children: Iterable[Child], max_urls: int) -> list[Range]:
@@ -67,7 +69,7 @@ class ShardCutter:
         self._max_urls = max_urls
         self._ranges = deque(ranges)
         self.is_first_cut = not self._ranges
-        self._owner = self._ranges.popleft().owner if self._ranges else None
+        self._origin = self._owner = self._ranges.popleft().owner if self._ranges else None
         self._gathered: deque[Shard] = deque()
         self._count = self._bytes = 0
         self._has_split = False
@@ -80,21 +82,23 @@ class ShardCutter:
         while self._ranges and batch.locs[-1] >= self._ranges[0].start:
             stop = bisect_left(batch.locs, self._ranges[0].start, start)
             yield from self._gather(batch[start:stop])
-            yield from self._close_range()
-            self._owner, start = self._ranges.popleft().owner, stop
+            yield from self._next_range()
+            start = stop
         yield from self._gather(batch[start:] if start else batch)
 
     def pass_over(self, owner: Child) -> Iterator[Shard]:
         """Its range stays as it is published. Yields the shards before it."""
-        while self._owner is not owner:
-            yield from self._close_range()
-            self._owner = self._ranges.popleft().owner
-        self._owner = None
+        while self._origin is not owner:
+            yield from self._next_range()
         yield from self._release()
 
     def finish(self) -> Iterator[Shard]:
         yield from self._close_range()
         yield from self._release()
+
+    def _next_range(self) -> Iterator[Shard]:
+        yield from self._close_range()
+        self._origin = self._owner = self._ranges.popleft().owner
 
     def _fill(self) -> float:
         return max(self._count / self._max_urls, self._bytes / _ENTRY_BYTES_PER_FILE)
@@ -117,7 +121,7 @@ class ShardCutter:
             shard, held = self._take(1), self._held
             shrank = shard.owner is not None and shard.entries.count < shard.owner.file.mark.count
             if held and (shrank or self._wants_join) and self._both_fit(held, shard):
-                self._held, self._wants_join = _joined([held, shard], held.owner), True
+                self._held, self._wants_join = _joined([held, shard], held.owner, held.origin), True
             else:
                 yield from self._release()
                 self._held, self._wants_join = shard, shrank
@@ -150,7 +154,7 @@ class ShardCutter:
                 break
             taken.append(chunk)
             room, byte_room = room - chunk.entries.count, byte_room - chunk.xml_bytes
-        shard, self._owner = _joined(taken, self._owner), None
+        shard, self._owner = _joined(taken, self._owner, self._origin), None
         self._count, self._bytes = self._count - shard.entries.count, self._bytes - shard.xml_bytes
         return shard
 
@@ -161,8 +165,9 @@ def _chunks(batch: Batch, size: int) -> list[Shard]:
     return [Shard(part.packed(), xml_bytes(part)) for part in parts]
 
 
-def _joined(parts: list[Shard], owner: Child | None) -> Shard:
-    return Shard(PackedBatch.joined([part.entries for part in parts]), sum(part.xml_bytes for part in parts), owner)
+def _joined(parts: list[Shard], owner: Child | None, origin: Child | None) -> Shard:
+    entries = PackedBatch.joined([part.entries for part in parts])
+    return Shard(entries, sum(part.xml_bytes for part in parts), owner, origin)
 
 
 def _how_many_fit(batch: Batch, byte_room: int) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -15,6 +15,8 @@ DEFAULTED = "~"
 """Prefix of a priority that is only the site's default, and so yields to a section's."""
 LOCS, LASTMODS, EXTENSIONS, DIGESTS = 0, 1, 4, 5
 """Places among a batch's columns."""
+
+BEYOND_ANY_URL = "\x7f"
 
 PIECE_ENTRIES = 2_048
 _LONG_VALUE = 160
@@ -88,6 +90,9 @@ class Batch:
         cut = bisect_left(self.locs, loc)
         return self[:cut], self[cut:]
 
+    def between(self, after: str, last: str) -> Batch:
+        return self[bisect_right(self.locs, after) : bisect_right(self.locs, last)]
+
     def lines(self) -> list[str]:
         """Each entry's values as one text. A tab sorts before any URL character, so lines sort as their URLs do."""
         return list(map("\t".join, zip(*self.columns, strict=True)))
@@ -126,7 +131,17 @@ class PackedBatch:
     """Each is its count, then its columns as `_packed` gives them."""
 
     def batches(self) -> Iterator[Batch]:
-        return (Batch(*(_values(column, count) for column in columns)) for count, *columns in self.pieces)
+        return map(_unpacked, self.pieces)
+
+    @property
+    def last(self) -> str:
+        return _last_loc(self.pieces[-1]) if self.pieces else ""
+
+    def between(self, after: str, last: str) -> Iterator[Batch]:
+        """Of sorted entries. Unpacks only the pieces that hold them."""
+        start = bisect_right(self.pieces, after, key=_last_loc)
+        stop = bisect_left(self.pieces, last, key=_last_loc) + 1
+        return (_unpacked(piece).between(after, last) for piece in self.pieces[start:stop])
 
     def unpacked(self) -> Batch:
         whole = Batch()
@@ -171,6 +186,16 @@ def _packed(column: list[str]) -> str | bytes:
     text = "\n".join(column)
     # Long values would make a shard weigh 50 MB, and they repeat themselves.
     return zlib.compress(text.encode(), 1) if len(text) > _LONG_VALUE * len(column) else text
+
+
+def _unpacked(piece: tuple[Any, ...]) -> Batch:
+    count, *columns = piece
+    return Batch(*(_values(column, count) for column in columns))
+
+
+def _last_loc(piece: tuple[Any, ...]) -> str:
+    locs = _text(piece[1 + LOCS])
+    return locs[locs.rfind("\n") + 1 :]
 
 
 def _text(column: str | bytes) -> str:

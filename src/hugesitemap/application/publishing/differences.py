@@ -1,0 +1,104 @@
+"""Tasks that set a new shard against the published entries of its range."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from ...domain.publishing.changes import CHANGED
+from ...domain.sitemap.batch import BEYOND_ANY_URL, Batch, PackedBatch
+
+if TYPE_CHECKING:
+    from ...domain.publishing.published import SitemapFile
+    from ...domain.sitemap.mark import Mark
+    from .store import Stage, StoredFile
+
+
+class Stretch(NamedTuple):
+    after: str
+    last: str
+    published: Iterable[Batch]
+    """Sorted. Those outside the stretch do not count."""
+
+
+class DifferingStretches(Protocol):
+    def __call__(self, content: bytes, stored: StoredFile, after: str) -> Iterable[Stretch]:
+        """Outside them, two files of ours are the same from `after` to the last URL of `content`."""
+        ...
+
+
+@dataclass
+class Differences:
+    """Sorted runs of lines, ready for a `LineSorter`."""
+
+    only_new: bytearray = field(default_factory=bytearray)
+    only_old: bytearray = field(default_factory=bytearray)
+    """Their URLs may yet turn up in other files. Each line ends in the label of its file."""
+    changed: bytearray = field(default_factory=bytearray)
+    shares_urls: bool = False
+
+
+class Comparison(NamedTuple):
+    new_label: str = ""
+    old_label: str = ""
+    read_old: Callable[[], Iterable[Batch]] = tuple
+    after: str = ""
+    """The old file's URLs up to this one are accounted for."""
+
+    def of_unsorted(self, entries: PackedBatch) -> Differences:
+        """Where a URL may stand twice, what one file has proves nothing until all files are seen."""
+        old_lines = sorted(line for batch in self.read_old() for line in batch.lines())
+        return Differences(_run(entries.unpacked().lines(), self.new_label), _run(old_lines, self.old_label))
+
+    def of_sorted(self, entries: PackedBatch, stretches: Iterable[Stretch] | None = None) -> Differences:
+        """With no entries, all that is left of the old file is lost to it."""
+        if stretches is None:
+            stretches = [Stretch(self.after, entries.last or BEYOND_ANY_URL, self.read_old())]
+        found, unmatched = Differences(), 0
+        for after, last, old in _steps(stretches):
+            old_lines = dict(zip(old.locs, old.lines(), strict=True))
+            for new in entries.between(after, last):
+                pairs = [(line, old_lines.pop(loc, None)) for loc, line in zip(new.locs, new.lines(), strict=True)]
+                only_new = [line for line, before in pairs if before is None]
+                unmatched += len(only_new)
+                found.only_new += _run(only_new, self.new_label)
+                found.changed += _run([line for line, before in pairs if before and before != line], CHANGED)
+            found.only_old += _run(list(old_lines.values()), self.old_label)
+        found.shares_urls = unmatched < entries.count
+        return found
+
+
+def write_and_compare(
+    write: Callable[[Stage, Mark, PackedBatch], SitemapFile],
+    stage: Stage,
+    differing_stretches: Callable[[bytes], Iterable[Stretch]],
+    comparison: Comparison,
+    mark: Mark,
+    entries: PackedBatch,
+) -> tuple[SitemapFile, Differences]:
+    """With the new file's bytes at hand, only the stretches whose bytes differ need be parsed."""
+    staged: list[bytes] = []
+
+    def stage_and_keep(content: bytes | bytearray, file: SitemapFile | None, /) -> None:
+        stage(content, file)
+        staged.append(bytes(content))
+
+    file = write(stage_and_keep, mark, entries)
+    return file, comparison.of_sorted(entries, differing_stretches(staged[0]))
+
+
+def _steps(stretches: Iterable[Stretch]) -> Iterator[tuple[str, str, Batch]]:
+    """The same stretches, cut so that each has one batch."""
+    for start, last, published in stretches:
+        after = start
+        for batch in published:
+            if old := batch.between(after, last):
+                yield after, old.locs[-1], old
+                after = old.locs[-1]
+        if after < last:
+            yield after, last, Batch()
+
+
+def _run(lines: list[str], label: str) -> bytearray:
+    return bytearray(f"\t{label}\n".join([*lines, ""]), "ascii")
