@@ -1,9 +1,9 @@
-"""Following redirects and loading robots.txt, over any way of getting one answer."""
+"""Following redirects and loading robots.txt over any way of getting one answer, and the port to a browser."""
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
-from typing import TypeAlias
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Protocol, TypeAlias
 
 from ..domain.web.response import MAX_REDIRECTS, Response, StatusError
 from ..domain.web.retry import is_temporary
@@ -35,3 +35,34 @@ async def load_robots(get: Get, url: str, agent: str) -> Robots:
     if is_temporary(response.status):
         raise StatusError(response)
     return Robots(response.body if response.status < 300 else b"", agent)
+
+
+class RenderedSite(Protocol):
+    """What a browser needs from the crawl, so that a page's own requests obey the crawl's rules."""
+
+    def in_scope(self, url: str) -> bool: ...
+
+    async def refusal(self, url: str) -> str:
+        """Why a script or data in scope may not be fetched, as a clause; "" if it may."""
+        ...
+
+    async def fetch(
+        self,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+        max_bytes: int = ...,
+    ) -> Response:
+        """Raises `FetchError`, and follows no redirect."""
+        ...
+
+
+class Renderer(Protocol):
+    async def settled(self, response: Response, site: RenderedSite) -> Response | None:
+        """The page once its scripts have run, or their redirect. None for the app's "not found" view.
+
+        Raises `FetchError` when what the page shows cannot be known for now.
+        """
+        ...

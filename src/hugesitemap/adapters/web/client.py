@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import os
 import re
-import threading
+import time
 import urllib.request
-from collections.abc import Callable, Coroutine, Mapping
+import zlib
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
-from typing import IO, Any, TypeVar
+from typing import IO
+from urllib.parse import quote_from_bytes
 
 import aiohttp
 from yarl import URL
@@ -17,13 +20,15 @@ from yarl import URL
 from ...domain.urls import host_of
 from ...domain.web.page import MAX_PAGE_BYTES
 from ...domain.web.response import FetchError, ProxyError, Response, UnreachableError
-from ..workers.waiting import result_of
 from .identity import USER_AGENT
-
-T = TypeVar("T")
 
 _DRAINED_BYTES = 65_536
 """Reading this much of an unwanted body is cheaper than a new connection."""
+_SLOWEST_DOWNLOAD = 10_000
+"""Bytes a second. A download may outlast the timeout while it keeps up this rate."""
+_UNPACKED_AT_ONCE = 2**20
+_HEADERS_WITH_URLS = ("location", "link", "refresh")
+_ASCII = bytes(range(128))
 _LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\])(:\d+)?")
 
 
@@ -32,13 +37,16 @@ class HttpClient:
 
     def __init__(self, *, timeout: float = 30, user_agent: str = USER_AGENT, proxy: str | None = None) -> None:
         self._timeout = timeout
+        self._whole_answer = aiohttp.ClientTimeout(total=timeout, ceil_threshold=math.inf)
+        self._each_silence = aiohttp.ClientTimeout(connect=timeout, sock_read=timeout, ceil_threshold=math.inf)
         self._proxy = proxy
         self._system_proxy = lru_cache(maxsize=64)(_system_proxy)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300),
             cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"User-Agent": user_agent},
-            timeout=aiohttp.ClientTimeout(total=timeout, ceil_threshold=float("inf")),
+            headers={"User-Agent": user_agent, "Accept-Encoding": "gzip"},
+            auto_decompress=False,  # It would take a gzip stream that is cut short for a whole one.
+            max_headers=1_000,
             max_line_size=65_536,
             max_field_size=65_536,
         )
@@ -63,15 +71,21 @@ class HttpClient:
         proxy = self._proxy or self._system_proxy(url[: url.index(":")], host_of(url))
         try:
             async with self._session.request(
-                method, URL(url, encoded=True), headers=headers, data=body, proxy=proxy, allow_redirects=False
+                method,
+                URL(url, encoded=True),
+                headers=headers,
+                data=body,
+                proxy=proxy,
+                allow_redirects=False,
+                timeout=self._each_silence if file else self._whole_answer,
             ) as answer:
                 response = Response(url, answer.status, _plain_headers(answer))
                 if proxy and answer.status == 407:
                     raise ProxyError("the proxy refused the credentials (407)")
                 if wanted is None or wanted(response):
-                    await _read(answer, response, max_bytes, file if response.is_ok else None)
+                    await self._read(answer, response, max_bytes, file if response.is_ok else None)
                 elif not response.is_ok and (answer.content_length or _DRAINED_BYTES) < _DRAINED_BYTES:
-                    await _read(answer, Response(url, answer.status, {}), _DRAINED_BYTES, None)
+                    await answer.read()
                 return response
         except aiohttp.ClientHttpProxyError as error:
             raise ProxyError(f"the proxy answered {error.status}") from None
@@ -79,9 +93,32 @@ class HttpClient:
             raise ProxyError("the proxy cannot be reached") from None
         except asyncio.TimeoutError:
             raise FetchError(f"no whole answer within {self._timeout:g} s") from None
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ValueError) as error:
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, zlib.error, ValueError) as error:
             unreachable = isinstance(error, aiohttp.ClientConnectorError)
             raise (UnreachableError if unreachable else FetchError)(_cause(error)) from None
+
+    async def _read(
+        self, answer: aiohttp.ClientResponse, response: Response, room: int, file: IO[bytes] | None
+    ) -> None:
+        encoding = response.headers.get("content-encoding", "").lower()
+        if encoding in ("br", "zstd"):
+            raise FetchError(f"it is compressed as {encoding}, which we did not ask for")
+        unpacker = _Unpacker() if encoding in ("gzip", "x-gzip", "deflate") else None
+        chunks: list[bytes] = []
+        keep = file.write if file else chunks.append
+        deadline = time.monotonic() + self._timeout
+        while not response.truncated and (chunk := await answer.content.readany()):
+            for piece in unpacker.pieces(chunk) if unpacker else (chunk,):
+                keep(piece[:room])
+                deadline += len(piece) / _SLOWEST_DOWNLOAD
+                if (room := room - len(piece)) < 0:
+                    response.truncated = True
+                    break
+            if file and time.monotonic() > deadline:
+                raise asyncio.TimeoutError
+        if unpacker and not response.truncated:
+            unpacker.finish()
+        response.body = b"".join(chunks)
 
 
 def _system_proxy(scheme: str, host: str) -> str | None:
@@ -96,18 +133,33 @@ def _plain_headers(answer: aiohttp.ClientResponse) -> dict[str, str]:
     headers: dict[str, str] = {}
     for raw_name, raw_value in answer.raw_headers:
         name, value = raw_name.decode("latin-1").lower(), raw_value.decode(errors="replace")
+        if name in _HEADERS_WITH_URLS:  # A browser sends the same bytes back, whatever encoding they are in.
+            value = quote_from_bytes(raw_value, _ASCII)
         headers[name] = f"{headers[name]}\n{value}" if name in headers else value
     return headers
 
 
-async def _read(answer: aiohttp.ClientResponse, response: Response, room: int, file: IO[bytes] | None) -> None:
-    chunks: list[bytes] = []
-    keep = file.write if file else chunks.append
-    while not response.truncated and (chunk := await answer.content.readany()):
-        keep(chunk[:room])
-        room -= len(chunk)
-        response.truncated = room < 0
-    response.body = b"".join(chunks)
+class _Unpacker:
+    """Undoes a Content-Encoding in small steps, so that a bomb fills no memory. Raises `zlib.error`."""
+
+    def __init__(self) -> None:
+        self._stream = None
+
+    def pieces(self, chunk: bytes) -> Iterator[bytes]:
+        while True:
+            if self._stream is None or self._stream.eof:
+                if not chunk or (self._stream and chunk[0] != 0x1F):  # Browsers disregard what follows the end.
+                    return
+                has_header = chunk[0] == 0x1F or chunk[0] & 0xF == zlib.DEFLATED
+                self._stream = zlib.decompressobj(32 + zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
+            yield (piece := self._stream.decompress(chunk, _UNPACKED_AT_ONCE))
+            chunk = self._stream.unused_data if self._stream.eof else self._stream.unconsumed_tail
+            if not chunk and len(piece) < _UNPACKED_AT_ONCE:
+                return
+
+    def finish(self) -> None:
+        if self._stream and not self._stream.eof:
+            raise zlib.error
 
 
 def _cause(error: Exception) -> str:
@@ -126,51 +178,3 @@ def _cause(error: Exception) -> str:
     if isinstance(error, ValueError):
         return "the address or a header is not valid"
     return "the answer was cut short or malformed"
-
-
-class BlockingClient:
-    """A context manager for any thread, also one that runs an event loop: the work is done in a thread of its own."""
-
-    def __init__(self, *, timeout: float = 30, user_agent: str = USER_AGENT) -> None:
-        async def connect() -> HttpClient:
-            return HttpClient(timeout=timeout, user_agent=user_agent)
-
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
-        self._client = self._wait(connect())
-
-    def __enter__(self) -> BlockingClient:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._wait(self._client.close())
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
-
-    def request(
-        self,
-        method: str,
-        url: str,
-        *,
-        headers: Mapping[str, str] | None = None,
-        body: bytes | None = None,
-        max_bytes: int = MAX_PAGE_BYTES,
-        redirects: int = 0,
-        file: IO[bytes] | None = None,
-    ) -> Response:
-        """Any status is an answer; no answer raises `FetchError`. Redirects are followed by a bare GET."""
-        response = self._wait(
-            self._client.request(method, url, headers=headers, body=body, max_bytes=max_bytes, file=file)
-        )
-        if redirects and (target := response.location):
-            return self.request("GET", target, max_bytes=max_bytes, redirects=redirects - 1, file=file)
-        return response
-
-    def _wait(self, work: Coroutine[Any, Any, T]) -> T:
-        future = asyncio.run_coroutine_threadsafe(work, self._loop)
-        try:
-            return result_of(future)
-        finally:
-            future.cancel()

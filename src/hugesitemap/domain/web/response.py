@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from datetime import timezone
-from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 from ..errors import SourceError
@@ -72,9 +71,12 @@ class Response:
         return self.media_type in _HTML_TYPES
 
     @property
+    def is_xhtml(self) -> bool:
+        return self.media_type == "application/xhtml+xml"
+
+    @property
     def charset(self) -> str | None:
-        found = _CHARSET.search(self.headers.get("content-type", ""))
-        return found[1] if found else None
+        return charset_in(self.headers.get("content-type", ""))
 
     @property
     def is_redirect(self) -> bool:
@@ -95,6 +97,11 @@ class Response:
         return None if until is None else max(0.0, until - (http_seconds(self.headers.get("date", "")) or now))
 
 
+def charset_in(content_type: str) -> str | None:
+    found = _CHARSET.search(content_type)
+    return found[1] if found else None
+
+
 def may_carry_headers(url: str, given_for: str) -> bool:
     """A user's headers stay on their origin, though they follow its move from http to https."""
     return origin_of(url) in (origin := origin_of(given_for), origin.replace("http://", "https://"))
@@ -103,6 +110,8 @@ def may_carry_headers(url: str, given_for: str) -> bool:
 @lru_cache(maxsize=64)
 def http_seconds(text: str) -> int | None:
     """An HTTP date as seconds since the epoch."""
+    from email.utils import parsedate_to_datetime  # Slow to import, and a walk seldom needs it.
+
     try:
         moment = parsedate_to_datetime(text)
     except (ValueError, OverflowError):
