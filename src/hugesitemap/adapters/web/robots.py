@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from protego import Protego
 
 from ...domain.crawl.addresses import origin_of
 from ...domain.urls import spell
-from ...domain.web.response import MAX_ROBOTS_BYTES, MAX_ROBOTS_REDIRECTS, FetchError, Response
-
-if TYPE_CHECKING:
-    from .client import BlockingClient
+from ...domain.web.response import FetchError, Response
+from ...domain.web.robots import MAX_ROBOTS_BYTES
 
 
 class Robots:
@@ -51,9 +47,3 @@ class Robots:
 def robots_url(url: str) -> str:
     """Of the scheme, host and port of a spelled URL."""
     return f"{origin_of(url)}/robots.txt"
-
-
-def fetch_robots(client: BlockingClient, url: str, agent: str = "hugesitemap") -> Robots:
-    """The rules that bind `url`. Raises `FetchError` when they cannot be known."""
-    response = client.request("GET", robots_url(url), max_bytes=MAX_ROBOTS_BYTES, redirects=MAX_ROBOTS_REDIRECTS)
-    return Robots.from_response(response, agent)

@@ -12,9 +12,6 @@ from ..urls import origin_of, spell
 
 MAX_REDIRECTS = 10
 """As many as Google follows."""
-MAX_ROBOTS_BYTES = 512_000
-MAX_ROBOTS_REDIRECTS = 5
-"""The least that RFC 9309 asks of a crawler."""
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
