@@ -124,7 +124,7 @@ def test_neither_the_order_of_rows_nor_worker_processes_change_a_byte(tmp_path):
     ]
     results = []
     for jobs, order in ((1, lines), (2, lines[::-1])):
-        source, output = tmp_path / f"{jobs}.jsonl", tmp_path / str(jobs) / "sitemap.xml"
+        source, output = tmp_path / "pages.jsonl", tmp_path / str(jobs) / "sitemap.xml"
         source.write_text("\n".join(order))
         results.append((generate(output, ListSource(source), jobs=jobs).skipped, contents(output)))
     assert results[0] == results[1]

@@ -54,16 +54,6 @@ def test_an_entry_keeps_a_priority_of_zero():
     assert read([SitemapEntry("/a", priority=0)])[0] == {"/a": {"priority": "0.0000"}}
 
 
-def test_a_queryset_is_streamed_rather_than_cached():
-    class QuerySet(list):
-        query = "SELECT ..."
-
-        def iterator(self, chunk_size):
-            yield "/streamed"
-
-    assert list(read(QuerySet(["/cached"]))[0]) == ["/streamed"]
-
-
 @pytest.mark.parametrize(
     ("given", "expected"),
     [

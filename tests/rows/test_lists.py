@@ -80,7 +80,8 @@ def test_every_format_reads_the_same_however_it_was_saved_or_sent(listed, monkey
 @pytest.mark.parametrize("name", ["a.csv", "a.txt"])
 def test_a_table_reads_as_spreadsheets_export_it(listed, name, text):
     found, tally = listed(name, text)
-    assert (found, tally.skipped, tally.warnings) == (PAGES, {}, [])
+    headings = len([line for line in text.splitlines() if line.strip(",;")]) - 3
+    assert (found, tally.skipped, tally.warnings) == (PAGES, {"heading": headings} if headings else {}, [])
 
 
 @pytest.mark.parametrize(
@@ -124,14 +125,15 @@ def test_a_bad_value_is_counted_with_its_line_deep_in_a_file(listed):
     assert len(found) == 20_001
     assert tally.examples == {
         "invalid_lastmod": ["a.csv, line 40004: soon"],
-        "missing_url": ["a.csv, line 40005: the row has values but no URL"],
+        "heading": ["a.csv, line 1: Title"],
+        "missing_url": ["a.csv, line 40005: no URL"],
         "too_many_cells": ["a.csv, line 40006: /a,b,2026-01-01,c"],
     }
 
 
 def test_a_misspelt_column_is_pointed_out(listed):
     _, tally = listed("a.csv", CSV.replace("priority", "prioriy"))
-    assert tally.warnings == ["a.csv: the column 'prioriy' is not used. Did you mean 'priority'?"]
+    assert tally.warnings == ["a.csv, line 1: the column 'prioriy' is not used. Did you mean 'priority'?"]
 
 
 def test_json_lines_in_the_shape_of_npm_sitemap_are_read(listed):
@@ -174,19 +176,26 @@ def test_an_index_cannot_name_a_file_outside_its_folder(listed, tmp_path):
     ("name", "content", "message"),
     [
         ("a.csv", CSV.encode("cp1252"), "a.csv, line 2 is not UTF-8 text.*encoding"),
-        ("a.txt", TEXT.encode("utf-16"), "a.txt, line 1 is not UTF-8 text.*utf-16"),
+        ("a.txt", TEXT.encode("utf-16-le"), "a.txt, line 1 is not UTF-8 text.*--encoding"),
         ("a.txt.gz", gzip.compress(TEXT.encode())[:-9], "cut short"),
-        ("a.xlsx", b"PK\x03\x04", "Save the sheet as CSV"),
+        ("a.xlsx", b"PK\x03\x04", "damaged or cut short"),
+        ("a.xls", b"\xd0\xcf\x11\xe0", "Save the sheet as xlsx or CSV"),
         ("a.txt", "/a\n" + "x" * 5_000_000, "line 2 is over"),
-        ("a.csv", "slug,date\n/a,2026-01-01\n", "line 1 has no column named loc.*'slug', 'date'"),
+        ("a.csv", "slug,date\na,2026-01-01\n", "line 1 has no column named loc.*'slug', 'date'"),
         ("a.csv", "/a,2026-01-01\n", "no header row"),
         ("a.txt", "/a,2026-01-01\n/b,\n", "no header row"),
         ("a.csv", 'loc,title\n/a,fine\n/b,"open\n/c,lost\n', "line 3 has a quote"),
         ("a.csv", "loc,lastmod\n/a,03/04/2026\n", "line 2: 03/04/2026.*date_format"),
         ("a.jsonl", '{"loc": "/a"}\n{"loc": \n', "line 2 is not JSON Lines"),
-        ("a.jsonl", '{"loc": "/a"}{"loc": "/b"}', "line 1 is not JSON Lines: more follows"),
+        ("a.jsonl", '{"loc": "/a"}{"loc": "/b"}', "line 1 is not JSON Lines: Extra data"),
         ("a.jsonl", '{"loc": ' + "[" * 100_000, "too deep"),
-        ("a.json", '[{"loc": "/a"}]', "converts an array"),
+        ("a.json", '[{"loc": "/a"}, {"loc": "/b"}', "item 2 is not JSON, or is cut short"),
+        ("a.json", '["/a",]', "item 2 is not JSON"),
+        ("a.json", '["/a"]["/b"]', "goes on after its array"),
+        ("a.json", "[" * 100_000, "too deep"),
+        ("a.json", '["' + "x" * 5_000_000 + '"]', "over 4,194,304 characters"),
+        ("a.json", '{\n "pages": ["/a"]}', "jq -c"),
+        ("a.csv", "<!doctype html><title>Log in</title>\nUsername", "HTML page"),
         ("a.xml", xml("urlset", FIRST)[:-4], "a.xml"),
         ("a.xml", index("missing.xml"), "missing.xml.*no such file beside the index"),
         ("a.xml", index("a.xml"), "leads back"),

@@ -184,9 +184,9 @@ def test_a_connection_that_drops_midway_leaves_the_sitemap_alone(database, tmp_p
     database.fill(1_000)
     output = tmp_path / "www" / "sitemap.xml"
     generate(["/old"], output)
-    normalise, dropped = rows.normalise, []
+    screen, dropped = rows.screen, []
 
-    def drop_then_normalise(*arguments):
+    def drop_then_screen(*arguments):
         if not dropped and database.engine == "postgresql":
             holders = "SELECT pid FROM pg_locks WHERE relation = 'PAGES'::regclass"
             dropped.extend(database.run(f"SELECT pg_terminate_backend(pid, 5000) FROM ({holders}) AS holders"))
@@ -196,9 +196,9 @@ def test_a_connection_that_drops_midway_leaves_the_sitemap_alone(database, tmp_p
             )
             dropped.extend(database.run(running))
             database.run(f"KILL {dropped[0][0]}")
-        return normalise(*arguments)
+        return screen(*arguments)
 
-    monkeypatch.setattr(rows, "normalise", drop_then_normalise)
+    monkeypatch.setattr(rows, "screen", drop_then_screen)
     with pytest.raises(SourceError, match="left as it is"):
         generate(database.source("SELECT a.path, REPEAT(' ', 500) AS lastmod FROM PAGES a, PAGES b"), output)
     assert dropped

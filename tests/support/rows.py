@@ -3,7 +3,7 @@
 from contextlib import ExitStack, closing
 
 from hugesitemap.adapters.workers.disk_sort import DiskSorter
-from hugesitemap.adapters.workers.pool import WorkerPool
+from hugesitemap.adapters.workers.pool import open_workers
 from hugesitemap.application.ports import Workspace
 from hugesitemap.application.request import GenerateRequest
 from hugesitemap.application.rows import IterableSource
@@ -22,7 +22,7 @@ def workspace_for(cleanup, **settings):
     def new_sorter():
         return cleanup.enter_context(closing(DiskSorter()))
 
-    return Workspace(request, NOW, WorkerPool(1, cleanup), Tally(), None, new_sorter, lambda: iter(()))
+    return Workspace(request, NOW, cleanup.enter_context(open_workers(1)), Tally(), None, new_sorter, lambda: iter(()))
 
 
 def fields_of(batches):

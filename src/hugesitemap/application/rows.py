@@ -2,33 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from itertools import chain, compress, groupby, islice
+from operator import not_
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..domain.errors import ConfigurationError, SitemapError, SourceError
-from ..domain.rows.columns import find_columns
 from ..domain.rows.date_column import OrderEvidence
-from ..domain.rows.normaliser import Chunk, RowRules, Rows, normalise
-from ..domain.rows.records import no_url_column, rows_of, table_rows
+from ..domain.rows.fetching import pending_items
+from ..domain.rows.normaliser import RowRules, entries_of, normalise, screen
+from ..domain.rows.records import table_of_records
+from ..domain.rows.table import PendingRows
+from ..domain.rows.verdicts import DELETED
+from ..domain.secrets import mask
 from ..domain.settings import check_fraction, zone_named
-from ..domain.sitemap.batch import Batch, default_priority_text
+from ..domain.sitemap.batch import PIECE_ENTRIES, Batch, default_priority_text
 from ..domain.sitemap.limits import CHANGEFREQS
-from ..domain.tally import Tally
+from ..domain.tally import EXAMPLES, Tally
 from ..domain.urls import folder_url, host_of, spell
-from .ordering import in_order, sorted_batches
-from .ports import LineSorter, Workspace
+from .ordering import in_order, merge, sorted_batches
+from .ports import LineSorter, Workers, Workspace
+from .sources import RowChanges, SourceFacts
 from .tasks import results_in_order
 
 if TYPE_CHECKING:
     from ..domain.model import SitemapEntry
 
-_FIRST_CHUNK_ROWS = 100
-_CHUNK_ROWS = 5_000
 _RUN_CHARACTERS = 1_000_000
 _CHARACTERS_PER_URL = 45
+_BARE_WORD = "bare_word"
+_GONE, _THERE = "0", "1"
 
 _EXPLICIT_REMEDIES = {
     "invalid_url": "Give loc as an http(s) address with no password, or as a path under base_url.",
@@ -38,39 +43,145 @@ _EXPLICIT_REMEDIES = {
 }
 
 
-def sorted_rows(chunks: Iterable[Chunk], workspace: Workspace, date_format: str | None = None) -> Iterator[Batch]:
-    """The workers normalise and sort while the source reads on."""
-    sorter, evidence = workspace.new_sorter(), OrderEvidence()
-    tasks = _tasks(chunks, _rules(workspace, date_format))
-    for run, tally, more_evidence in results_in_order(workspace.workers, _sorted_run, tasks):
-        sorter.add_run(run)
-        workspace.tally.add_skips(tally)
-        evidence.add(more_evidence)
+class SortingMeans(NamedTuple):
+    workers: Workers
+    new_sorter: Callable[[], LineSorter]
+    tally: Tally
+
+
+def sorted_rows(
+    pending: Generator[PendingRows], workspace: Workspace, date_format: str | None = None
+) -> Iterator[Batch]:
+    """For a full run, which leaves out rows that are marked as deleted."""
+    return sorted_by_rules(pending, _rules(workspace, date_format), _means(workspace))
+
+
+def sorted_by_rules(pending: Generator[PendingRows], rules: RowRules, means: SortingMeans) -> Iterator[Batch]:
+    yield from _sort(pending, means, _Job(rules))[0]
+
+
+def changed_rows(
+    pending: Generator[PendingRows], workspace: Workspace, date_format: str | None = None, *, in_sequence: bool = True
+) -> RowChanges:
+    """Reads all rows at once. If a URL is both saved and deleted, its last row decides.
+
+    Rows that are not `in_sequence`, as a query's, have no last one: the URL stays, as it would in a full run.
+    """
+    job = _Job(_rules(workspace, date_format), notes_fates=True, in_sequence=in_sequence)
+    saved, fates = _sort(pending, _means(workspace), job)
+    return RowChanges(_without(saved, _deleted(fates)), _in_lists(_deleted(fates)))
+
+
+def _means(workspace: Workspace) -> SortingMeans:
+    return SortingMeans(workspace.workers, workspace.new_sorter, workspace.tally)
+
+
+@dataclass(frozen=True)
+class _Job:
+    rules: RowRules
+    notes_fates: bool = False
+    in_sequence: bool = False
+
+
+@dataclass
+class _Runs:
+    """What a worker made of some rows. Each run is sorted lines."""
+
+    entries: bytes = b""
+    words: bytes = b""
+    """The entries that were given as bare words. Only the whole source tells whether those are paths."""
+    fates: bytes = b""
+    """For each row its URL, its number, and whether it is gone."""
+    absolute: int = 0
+    word_tally: Tally = field(default_factory=Tally)
+    tally: Tally = field(default_factory=Tally)
+    evidence: OrderEvidence = field(default_factory=OrderEvidence)
+
+
+def _sort(pending: Generator[PendingRows], means: SortingMeans, job: _Job) -> tuple[Iterator[Batch], LineSorter]:
+    """The workers normalise and sort while the source reads on. It has let go of its input when this returns."""
+    entries, words, fates = (means.new_sorter() for _ in range(3))
+    absolute, word_tally, evidence = 0, Tally(), OrderEvidence()
+    with closing(pending):
+        for runs in results_in_order(means.workers, _sorted_runs, _tasks(pending, job)):
+            for sorter, run in ((entries, runs.entries), (words, runs.words), (fates, runs.fates)):
+                if run:
+                    sorter.add_run(run)
+            absolute += runs.absolute
+            word_tally.add_skips(runs.word_tally)
+            means.tally.add_skips(runs.tally)
+            evidence.add(runs.evidence)
     evidence.check()
-    if evidence.unsettled:
-        sorter = _SettlingDates(sorter, evidence, workspace.tally)
-    yield from sorted_batches(sorter, workspace.tally)
+    sorters = [entries, words]
+    if absolute >= word_tally.skipped.get(_BARE_WORD, 0):
+        # Among absolute URLs, a word is a heading, a dying program's last line, or what is left of a URL.
+        means.tally.add_skips(word_tally)
+        sorters.pop().close()
+    return merge([_read_back(sorter, evidence, means.tally) for sorter in sorters], means.tally), fates
 
 
-def _tasks(chunks: Iterable[Chunk], rules: RowRules) -> Iterator[tuple[tuple[object, ...], int]]:
-    held: list[Chunk] = []
+def _read_back(sorter: LineSorter, evidence: OrderEvidence, tally: Tally) -> Iterator[Batch]:
+    with closing(sorter):
+        yield from sorted_batches(_SettlingDates(sorter, evidence, tally) if evidence.unsettled else sorter, tally)
+
+
+def _tasks(pending: Iterable[PendingRows], job: _Job) -> Iterator[tuple[tuple[object, ...], int]]:
+    held: list[PendingRows] = []
     characters = 0
-    for chunk in chunks:
-        held.append(chunk)
-        characters += chunk.characters
+    for rows in pending:
+        held.append(rows)
+        characters += rows.characters
         if characters > _RUN_CHARACTERS:
-            yield (held, rules), characters // _CHARACTERS_PER_URL
+            yield (held, job), characters // _CHARACTERS_PER_URL
             held, characters = [], 0
-    yield (held, rules), characters // _CHARACTERS_PER_URL
+    yield (held, job), characters // _CHARACTERS_PER_URL
 
 
-def _sorted_run(chunks: list[Chunk], rules: RowRules) -> tuple[bytes, Tally, OrderEvidence]:
-    lines: list[str] = []
-    tally, evidence = Tally(), OrderEvidence()
-    for chunk in chunks:
-        lines += normalise(chunk.rows(), rules, tally, evidence).lines()
-    lines.sort()
-    return "\n".join([*lines, ""]).encode(), tally, evidence
+def _sorted_runs(pending: list[PendingRows], job: _Job) -> _Runs:
+    runs = _Runs()
+    entries, words, fates = list[str](), list[str](), list[str]()
+    for each in pending:
+        rows = screen(each.parse(runs.tally), job.rules, runs.tally)
+        lines = entries_of(rows, job.rules, runs.tally, runs.evidence).lines()
+        runs.absolute += rows.absolute
+        if any(rows.are_words):
+            first = islice(compress(enumerate(rows.table.columns["loc"]), rows.are_words), EXAMPLES)
+            examples = [rows.table.describe(index, word) for index, word in first]
+            runs.word_tally.skip_all(_BARE_WORD, examples, sum(rows.are_words))
+            words += compress(lines, rows.are_words)
+            lines = compress(lines, map(not_, rows.are_words))
+        entries += lines
+        if job.notes_fates:
+            for fate, found in ((_THERE, zip(rows.locs, rows.table.numbers, strict=True)), (_GONE, rows.deleted)):
+                fates += (f"{loc}\t{number if job.in_sequence else 0:012}{fate}" for loc, number in found)
+        else:
+            runs.tally.skip_all(DELETED, [loc for loc, _ in rows.deleted])
+    runs.entries, runs.words, runs.fates = ("\n".join([*sorted(run), ""]).encode() for run in (entries, words, fates))
+    return runs
+
+
+def _deleted(fates: LineSorter) -> Iterator[str]:
+    for loc, lines in groupby(chain.from_iterable(fates.sorted_chunks()), lambda line: line.partition("\t")[0]):
+        if max(lines).endswith(_GONE):
+            yield loc
+
+
+def _in_lists(locs: Iterator[str]) -> Iterator[list[str]]:
+    while some := list(islice(locs, PIECE_ENTRIES)):
+        yield some
+
+
+def _without(batches: Iterator[Batch], deleted: Iterator[str]) -> Iterator[Batch]:
+    """Both are sorted."""
+    gone = next(deleted, None)
+    for batch in batches:
+        keep: list[bool] = []
+        for loc in batch.locs:
+            while gone is not None and gone < loc:
+                gone = next(deleted, None)
+            keep.append(gone != loc)
+        if any(keep):
+            yield batch.where(keep)
 
 
 def _rules(workspace: Workspace, date_format: str | None = None) -> RowRules:
@@ -86,9 +197,9 @@ def explicit_batch(entries: Sequence[SitemapEntry], workspace: Workspace) -> Bat
     explicit = Batch()
     if not entries:
         return explicit
-    rows = rows_of(entries, range(1, len(entries) + 1), "explicit URL")
     tally, evidence = Tally(), OrderEvidence()
-    given = normalise(rows.packed().rows(), replace(_rules(workspace), any_host=True), tally, evidence)
+    table = table_of_records(entries, range(1, len(entries) + 1), "explicit URL").packed().parse(tally)
+    given = normalise(table, replace(_rules(workspace), any_host=True), tally, evidence)
     for reason, remedy in _EXPLICIT_REMEDIES.items():
         if reason in tally.skipped:
             raise ConfigurationError(f"{tally.examples[reason][0]} is not valid. {remedy}")
@@ -108,9 +219,10 @@ def explicit_batch(entries: Sequence[SitemapEntry], workspace: Workspace) -> Bat
 
 
 class IterableSource:
-    """URLs, mappings, entries or model objects, or a DB-API cursor whose query has been executed."""
+    """URLs, mappings, entries or model objects, or a DB-API cursor or ORM result whose query has been executed."""
 
-    def __init__(self, iterable: Iterable[object]) -> None:
+    def __init__(self, iterable: Iterable[object], *, name: str | None = None, may_be_empty: bool = False) -> None:
+        """`name` lets a later run recognise the source, and stands in messages."""
         if isinstance(iterable, str | bytes | Mapping) or not any(
             hasattr(iterable, method) for method in ("__iter__", "fetchmany")
         ):
@@ -118,63 +230,26 @@ class IterableSource:
                 "a source must be an iterable of rows. Put single URLs and mappings in a list: sources=[[url, ...]]."
             )
         self._iterable: Any = iterable
+        function: str = getattr(iterable, "__name__", "")  # A generator has its function's.
+        name = name or (function if function.isidentifier() else "")
+        self.facts = SourceFacts(f"rows:{name}", f"the rows of {name}" if name else "the given rows", may_be_empty)
 
     def batches(self, workspace: Workspace) -> Iterator[Batch]:
-        return sorted_rows(self._chunks(workspace.tally), workspace)
+        return sorted_rows(self._pending(workspace.tally), workspace)
 
-    def _chunks(self, tally: Tally) -> Iterator[Chunk]:
-        source = self._iterable
+    def row_changes(self, workspace: Workspace) -> RowChanges:
+        return changed_rows(self._pending(workspace.tally), workspace)
+
+    def _pending(self, tally: Tally) -> Generator[PendingRows]:
         try:
-            if hasattr(source, "fetchmany"):
-                yield from cursor_chunks(source, "the cursor", tally)
-                return
-            # Iterating a Django queryset directly would keep every row in its cache.
-            is_queryset = hasattr(source, "iterator") and hasattr(source, "query")
-            records = source.iterator(chunk_size=_CHUNK_ROWS) if is_queryset else iter(source)
-            yield from _fetched(lambda size: list(islice(records, size)), partial(rows_of, place="item"))
+            yield from pending_items(self._iterable, tally)
         except SitemapError:
             raise
         except Exception as error:
             raise SourceError(
-                f"a source stopped with {type(error).__name__}: {error}. The published sitemap was left as it is."
+                f"{self.facts.label} stopped with {type(error).__name__}: {mask(str(error)).rstrip('.')}. "
+                "The published sitemap was left as it is."
             ) from error
-
-
-def cursor_chunks(cursor: Any, name: str, tally: Tally) -> Iterator[Chunk]:
-    positions: dict[str, int] = {}
-
-    def as_rows(records: Sequence[Any], numbers: range) -> Rows:
-        if isinstance(records[0], Mapping) or not hasattr(cursor, "description"):
-            return rows_of(records, numbers, f"{name}, row")
-        if not positions:  # A server-side cursor may describe its columns only once it has fetched.
-            positions.update(_cursor_columns([column[0] for column in cursor.description], name, tally))
-        return table_rows(records, positions, f"{name}, row", numbers)
-
-    return _fetched(cursor.fetchmany, as_rows)
-
-
-def _cursor_columns(names: list[str], source: str, tally: Tally) -> dict[str, int]:
-    positions = find_columns(names)
-    if "loc" not in positions:
-        if len(names) > 1 or positions:
-            raise no_url_column(source, names)
-        return {"loc": 0}
-    unused = [name for position, name in enumerate(names) if position not in positions.values()]
-    if unused and "lastmod" not in positions:
-        tally.warnings.append(
-            f"{source} has no lastmod column, and does not use {', '.join(unused)}. Name a date with AS lastmod."
-        )
-    return positions
-
-
-def _fetched(fetch: Callable[[int], Sequence[Any]], as_rows: Callable[[Sequence[Any], range], Rows]) -> Iterator[Chunk]:
-    """Takes fewer rows at a time when they are large, as those with many images are."""
-    first, size = 1, _FIRST_CHUNK_ROWS
-    while records := fetch(size):
-        chunk = as_rows(records, range(first, first + len(records))).packed()
-        first += len(records)
-        size = min(_CHUNK_ROWS, 1 + len(records) * _RUN_CHARACTERS // (1 + chunk.characters))
-        yield chunk
 
 
 @dataclass
@@ -190,6 +265,9 @@ class _SettlingDates:
 
     def add_run(self, run: bytes) -> None:
         self.sorter.add_run(run)
+
+    def close(self) -> None:
+        self.sorter.close()
 
     def sorted_chunks(self) -> Iterator[list[str]]:
         for lines in self.sorter.sorted_chunks():

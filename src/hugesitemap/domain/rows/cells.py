@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import json
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date, datetime
 from operator import attrgetter
 from typing import Any, cast
 
+import orjson
+
 from ..sitemap.dates import DAY, utc_text, utc_texts
 
+ABSENT = ("", "null", "\\n")
+"""How exports write NULL, as `plain_text`."""
+_BITS = {b"\0": "0", b"\1": "1"}
+"""As drivers give MySQL's BIT(1)."""
 _LAST_SECOND = 2**36
 """In the year 4147: far from plausible, and far from where the calendar ends."""
 
@@ -19,10 +26,14 @@ def cell_text(value: object) -> str:
     if isinstance(value, datetime) and value.tzinfo and DAY < (seconds := value.timestamp()) < _LAST_SECOND:
         return utc_text(int(seconds))
     if isinstance(value, bytes | bytearray):
-        return value.decode(errors="backslashreplace")
+        return _BITS.get(bytes(value)) or value.decode(errors="backslashreplace")
     if isinstance(value, list | tuple | dict | Mapping | set):
         return _to_json(value) if value else ""
     return "" if value is None or value != value else str(value)  # Data frames have NaN and NaT for NULL.
+
+
+def plain_text(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().lower()
 
 
 def cell_texts(values: Sequence[object]) -> list[str]:
@@ -35,6 +46,8 @@ def cell_texts(values: Sequence[object]) -> list[str]:
         seconds = list(map(int, map(datetime.timestamp, cast("Sequence[datetime]", values))))
         if min(seconds) > DAY and max(seconds) < _LAST_SECOND:
             return utc_texts(seconds)
+    if kinds <= {list, tuple, dict, type(None)}:
+        return [_to_json(value) if value else "" for value in values]
     if kinds <= {float, type(None)} or kinds <= {date, type(None)}:
         texts = {value: cell_text(value) for value in set(values)}
         return [texts[value] for value in values]
@@ -58,7 +71,25 @@ def unpacked_column(text: str) -> list[str]:
 def _jsonable(value: Any) -> object:
     if isinstance(value, Mapping):
         return dict(cast("Mapping[object, object]", value))
-    return sorted(map(str, cast("Collection[object]", value))) if isinstance(value, set) else cell_text(value)
+    if isinstance(value, tuple | set):
+        items = cast("Collection[object]", value)
+        return sorted(map(str, items)) if isinstance(value, set) else list(items)
+    return cell_text(value)
 
 
-_to_json = json.JSONEncoder(default=_jsonable, skipkeys=True).encode
+def _to_json(value: object) -> str:
+    try:
+        return orjson.dumps(value, _jsonable, orjson.OPT_PASSTHROUGH_DATETIME).decode()
+    except TypeError:  # Half a surrogate pair, a key that is no text or a huge number should cost only itself.
+        return json.dumps(value, default=_jsonable, skipkeys=True)
+
+
+def from_json(text: str) -> Any:
+    """Raises `ValueError`."""
+    try:
+        return orjson.loads(text)
+    except ValueError:  # Programs do write NaN, and cut a title in the middle of a surrogate pair.
+        try:
+            return json.loads(text)
+        except RecursionError:
+            raise ValueError("the nesting is too deep") from None

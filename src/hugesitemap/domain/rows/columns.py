@@ -15,11 +15,19 @@ _SPELLINGS = {
     "videos": ("videos", "video"),
     "news": ("news",),
     "alternates": ("alternates", "links"),
+    "deleted": ("deleted", "isdeleted"),
+    "change": ("change",),
+    "status code": ("statuscode", "httpstatuscode", "httpstatus", "responsecode"),
+    "indexability": ("indexability", "indexable", "indexablestatus", "isindexablepage"),
 }
 """In order of preference. `img`, `video`, `links` and `lastmodISO` are those of npm's `sitemap`."""
 
-COLUMNS = tuple(_SPELLINGS)
+KNOWN_COLUMNS = tuple(_SPELLINGS)
+COLUMNS = KNOWN_COLUMNS[:8]
+"""Those that are published."""
 EXTENSION_COLUMNS = COLUMNS[4:]
+NODES = "nodes"
+"""A sitemap that is read as a list has its elements under this name, in place of `EXTENSION_COLUMNS`."""
 
 
 @lru_cache(maxsize=1024)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import lru_cache
@@ -13,7 +12,9 @@ from ..errors import SourceError
 from ..sitemap.batch import Batch
 from ..sitemap.dates import doubtful_dates, plausible_seconds, seconds_of, utc_texts
 from ..tally import Tally
+from .cells import ABSENT, plain_text
 from .dates import EitherOrder, read_date
+from .table import RowTable
 
 _UNSETTLED = "?"
 """Opens a lastmod that holds both readings of a date, until the whole column has been seen."""
@@ -35,7 +36,7 @@ class OrderEvidence:
         self.unsettled |= other.unsettled
 
     def check(self) -> None:
-        remedy = 'Set date_format under [[site.list]] to "%d/%m/%Y", "%m/%d/%Y" or the like, or give ISO dates.'
+        remedy = 'Set --date-format (date_format in [[site.list]]) to "%d/%m/%Y" or the like, or give ISO dates.'
         if self.day_first and self.month_first:
             raise SourceError(f"{self.day_first} has the day first, but {self.month_first} has the month. {remedy}")
         if self.doubtful and not (self.day_first or self.month_first):
@@ -48,17 +49,17 @@ class OrderEvidence:
             if lastmod.startswith(_UNSETTLED):
                 batch.lastmods[index] = lastmod.split(_UNSETTLED)[2 if self.month_first else 1]
                 if not batch.lastmods[index]:
-                    tally.skip("implausible_lastmod", batch.locs[index])
+                    tally.drop("implausible_lastmod", batch.locs[index])
         return batch
 
 
 @dataclass
 class DateColumn:
+    table: RowTable
     zone: tzinfo
     date_format: str | None
     now: int
     evidence: OrderEvidence
-    describe: Callable[[int, object], str]
     tally: Tally
 
     def lastmods(self, texts: list[str]) -> list[str]:
@@ -101,12 +102,12 @@ class DateColumn:
         if isinstance(reading, EitherOrder):
             reading = self._weigh(reading, index, value)
         if reading is None:
-            if value.strip().lower() not in ("", "null", "\\n"):
-                self.tally.skip("invalid_lastmod", self.describe(index, value))
+            if plain_text(value) not in ABSENT:
+                self.table.drop(self.tally, "invalid_lastmod", index, value)
             return ""
         if reading.startswith(_UNSETTLED) or self._plausible(reading):
             return reading
-        self.tally.skip("implausible_lastmod", self.describe(index, value))
+        self.table.drop(self.tally, "implausible_lastmod", index, value)
         return ""
 
     def _weigh(self, reading: EitherOrder, index: int, value: str) -> str | None:
@@ -115,14 +116,14 @@ class DateColumn:
             return day_first
         evidence = self.evidence
         if month_first is None:
-            evidence.day_first = evidence.day_first or self.describe(index, value)
+            evidence.day_first = evidence.day_first or self.table.describe(index, value)
             return day_first
         if day_first is None:
-            evidence.month_first = evidence.month_first or self.describe(index, value)
+            evidence.month_first = evidence.month_first or self.table.describe(index, value)
             return month_first
         evidence.unsettled = True
         if not reading.dotted:
-            evidence.doubtful = evidence.doubtful or self.describe(index, value)
+            evidence.doubtful = evidence.doubtful or self.table.describe(index, value)
         return "".join(_UNSETTLED + (text if self._plausible(text) else "") for text in (day_first, month_first))
 
     def _plausible(self, lastmod: str) -> bool:

@@ -1,191 +1,173 @@
-"""The columns `images`, `videos`, `news` and `alternates` of one row, turned into valid elements."""
+"""The columns `images`, `videos`, `news` and `alternates`, or a sitemap's own elements, made valid and packed."""
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
-from functools import lru_cache
-from typing import cast
+from functools import partial
+from itertools import chain
+from typing import Any, TypeVar
 
-from ..settings import nearest_hint
-from ..sitemap import extension_tags as tags
-from ..sitemap.extension_rules import linked_url, problems, valid_alternates, valid_images
+from ..sitemap.extension_rules import linked_url, linked_urls, retired_tags, usable_alternates, usable_images
 from ..sitemap.extensions import Flat, Node, flatten, pack_flat
-from .dates import read_lone_date
+from ..tally import Tally
+from .columns import NODES
+from .media import MalformedError, Mender, PlainCell, fields_of, items_of, news_element, video_element
+from .table import RowTable
 
-_NOT_XML_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
-_YES_NO = {"true": "yes", "1": "yes", "false": "no", "0": "no"}
-_COMMON_KEYS = frozenset(("url", "loc", "href", "lang", "hreflang"))
-_CHINESE = {"zh-cn": "zh-cn", "zh-hans": "zh-cn", "zh-tw": "zh-tw", "zh-hant": "zh-tw"}
+T = TypeVar("T")
+_Links = tuple[tuple[str, ...], list[str]]
+"""Codes and URLs."""
 
-
-class _MalformedError(Exception):
-    """One value has not the shape of its column."""
+_NOTHING = Flat("", [])
+_LINK_KEYS = frozenset(("lang", "hreflang", "url", "href"))
+_BETWEEN_URLS = r"[\s,;|](?=https?://)|[\n|]|[,;](?=\s{0,20}/)"
 
 
 @dataclass
 class ExtensionColumns:
+    table: RowTable
     base: str
     zone: tzinfo
     date_format: str | None
-    drop: Callable[[str, str], None]
-    """Takes the reason, and what was dropped."""
+    tally: Tally
 
-    def packed(self, loc: str, images: object, videos: object, news: object, alternates: object) -> str:
-        """Each column is JSON, as text or decoded."""
-        parts: list[Flat] = []
-        for value, reason, read in (
-            (images, "invalid_image", self._images),
-            (videos, "invalid_video", self._videos),
-            (news, "invalid_news", self._news),
-            (alternates, "invalid_hreflang", self._alternates),
-        ):
-            try:
-                if value and (value := _decoded(value)):
-                    parts.append(read(value, loc))
-            except _MalformedError as error:
-                self.drop(reason, str(error))
-        return pack_flat(parts)
-
-    def _images(self, value: object, loc: str) -> Flat:
-        if isinstance(value, str):
-            if not re.search(r"/|\.[A-Za-z]", value):
-                raise _MalformedError(f"{value} is no URL.")  # Crawlers' exports have a count under this name.
-            value = re.split(r"\s*(?:[\s,;|]\s*(?=https?://)|[\n|]|[,;]\s*(?=/))", value)
-        urls = [image if isinstance(image, str) else self._image_url(image) for image in _items(value)]
-        images, dropped = valid_images(urls, self.base)
-        for url in dropped:
-            self.drop("too_many_images" if linked_url(url, self.base) else "invalid_image", url)
-        return images
-
-    def _image_url(self, image: object) -> str:
-        if not isinstance(image, dict):
-            return ""
-        fields = _fields(cast("object", image))
-        url = fields.pop("url", None) or fields.pop("loc", None)
-        for name in fields:
-            self.drop("unused_tag", f"image:{name}")
-        return url if isinstance(url, str) else ""
-
-    def _alternates(self, value: object, loc: str) -> Flat:
-        if isinstance(value, dict):
-            pairs = list(cast("Mapping[object, object]", value).items())
+    def packed(self, locs: list[str]) -> list[str]:
+        if NODES in self.table.columns:
+            images, videos, news, links = self._from_elements()
         else:
-            links = map(_fields, _items(value))
-            pairs = [(link.get("hreflang", link.get("lang")), link.get("href", link.get("url", ""))) for link in links]
-        texts = [(str(code), url if isinstance(url, str) else "") for code, url in pairs if url is not None]
-        alternates, dropped = valid_alternates(texts, self.base)
-        for link in dropped:
-            self.drop("invalid_hreflang", link)
-        return alternates
+            images = self._column("images", "invalid_image", self._image_urls, [])
+            videos = self._column("videos", "invalid_video", self._videos, [])
+            news = self._column("news", "invalid_news", lambda _, items: list(map(news_element, items)), [])
+            links = self._column("alternates", "invalid_hreflang", _links, ((), []))
+        parts = [
+            self._images(images) if any(images) else [],
+            self._mended(videos, locs, "invalid_video") if any(videos) else [],
+            self._mended(news, locs, "invalid_news") if any(news) else [],
+            self._alternates(links) if any(codes for codes, _ in links) else [],
+        ]
+        return list(map(pack_flat, zip(*filter(None, parts), strict=True))) or [""] * len(locs)
 
-    def _videos(self, value: object, loc: str) -> Flat:
-        nodes: list[Node] = []
-        for video in _items(value):
+    def _drop(self, index: int, reason: str, what: str) -> None:
+        self.table.drop(self.tally, reason, index, what)
+
+    def _column(self, name: str, reason: str, read: Callable[[int, list[Any]], T], nothing: T) -> list[T]:
+        values = [nothing] * len(self.table.numbers)
+        for index, cell in enumerate(self.table.columns.get(name, ())):
             try:
-                nodes.append(self._valid_node("video:video", _fields(video), loc))
-            except _MalformedError as error:
-                self.drop("invalid_video", str(error))
-        return flatten(nodes)
+                if cell and (items := items_of(cell)):
+                    values[index] = read(index, items)
+            except MalformedError as error:
+                self._drop(index, reason, str(error))
+        return values
 
-    def _news(self, value: object, loc: str) -> Flat:
-        articles = _items(value)
-        if len(articles) != 1:
-            raise _MalformedError("a URL has one news:news.")
-        fields = _fields(articles[0])
-        if not isinstance(fields.get("publication"), dict):
-            name = fields.pop("publication", None) or fields.pop("publication_name", None) or fields.pop("name", None)
-            language = fields.pop("publication_language", None) or fields.pop("language", None)
-            fields["publication"] = {"name": name, "language": language}
-        return flatten([self._valid_node("news:news", fields, loc)])
+    def _from_elements(self) -> tuple[list[list[str]], list[list[Node]], list[list[Node]], list[_Links]]:
+        rows: Any = self.table.columns[NODES]
+        images, videos, news = list[list[str]](), list[list[Node]](), list[list[Node]]()
+        links: list[_Links] = []
+        for index, nodes in enumerate(rows):
+            found: dict[str, list[Any]] = {"image:image": [], "video:video": [], "news:news": [], "xhtml:link": []}
+            for node in nodes:
+                if node[0] in found and (node[0] != "xhtml:link" or "hreflang" in node[1]):
+                    found[node[0]].append(node)
+                else:
+                    self._drop(index, "unused_tag", node[0])
+            for tag in chain.from_iterable(map(retired_tags, found["image:image"])):
+                self._drop(index, "unused_tag", tag)
+            images.append(list(map(_image_loc, found["image:image"])))
+            videos.append(found["video:video"])
+            news.append(found["news:news"])
+            attributes = [node[1] for node in found["xhtml:link"]]
+            links.append(
+                (tuple(each["hreflang"] for each in attributes), [each.get("href", "") for each in attributes])
+            )
+        return images, videos, news, links
 
-    def _valid_node(self, tag: str, fields: dict[str, object], loc: str) -> Node:
-        node: Node = (tag, {}, self._children(tag.partition(":")[0], fields, tags.TAGS_OF[tag]))
-        if broken := problems(node, loc):
-            raise _MalformedError(broken[0][1])
-        return node
+    def _image_urls(self, index: int, items: list[Any]) -> list[str]:
+        if type(items[0]) is PlainCell:
+            if not re.search(r"/|\.[A-Za-z]", items[0]):
+                raise MalformedError(f"{items[0]} is no URL.")  # Crawlers' exports have a count under this name.
+            return [url for each in re.split(_BETWEEN_URLS, items[0]) if (url := each.strip().rstrip(",;").strip())]
+        return [image if type(image) is str else self._image_url(index, image) for image in items]
 
-    def _children(self, prefix: str, fields: dict[str, object], rules: Mapping[str, tags.Tag]) -> list[Node]:
-        if "tags" in fields:
-            fields["tag"] = fields.pop("tags")
-        children: list[Node] = []
-        for name, rule in rules.items():
-            if rule.content is None or name not in fields:
-                continue
-            tag, value = f"{prefix}:{name}", fields.pop(name)
-            if not isinstance(rule.content, tags.Kind):
-                children.append((tag, {}, self._children(prefix, _fields(value), rule.content)))
-                continue
-            attributes = {
-                attribute: self._text(fields.pop(f"{name}:{attribute}"), kind)
-                for attribute, kind in rule.attributes.items()
-                if f"{name}:{attribute}" in fields
-            }
-            texts = [self._text(each, rule.content) for each in (_items(value) if rule.most > 1 else [value])]
-            children += [(tag, attributes, text) for text in texts if text]
-        for name in fields:
-            hint = "" if name.partition(":")[0] in rules else _hint(name[:40], prefix)
-            self.drop("unused_tag", f"{prefix}:{name}{hint}")
-        return children
+    def _image_url(self, index: int, image: Any) -> str:
+        if type(image) is not dict:
+            return ""
+        if len(image) > 1 or (url := image.get("url")) is None:
+            fields = fields_of(image)
+            url = fields.pop("url", None) or fields.pop("loc", None)
+            for name in fields:
+                self._drop(index, "unused_tag", f"image:{name}")
+        return url if type(url) is str else ""
 
-    def _text(self, value: object, kind: tags.Kind) -> str:
-        """The schema's spelling of a value. What has none stays as it is, for the rules to name."""
-        if kind in (tags.COUNTRIES, tags.PLATFORMS):
-            words = " ".join(map(str, _items(value))).replace(",", " ").split()
-            return " ".join(words).upper() if kind is tags.COUNTRIES else " ".join(words).lower()
-        if isinstance(value, dict | list):
-            raise _MalformedError(f"a list or object stands in place of {kind.wanted}.")
-        text = _NOT_XML_TEXT.sub(" ", str(value)).strip()
-        if kind is tags.URL:
-            return linked_url(text, self.base) or text
-        if kind is tags.DATE or kind is tags.NEWS_DATE:
-            return read_lone_date(text, self.zone, self.date_format) or text
-        if kind is tags.YES_NO or kind is tags.RELATIONSHIP:
-            return _YES_NO.get(text.lower(), text.lower())
-        if kind is tags.NEWS_LANGUAGE:
-            code = text.lower().replace("_", "-")
-            return _CHINESE.get(code) or code.partition("-")[0]
-        if kind is tags.DURATION:
-            return re.sub(r"^(\d+)\.\d+$", r"\1", text)
-        return text.replace(",", ".") if kind is tags.RATING else text
+    def _videos(self, index: int, items: list[Any]) -> list[Node]:
+        videos: list[Node] = []
+        for item in items:
+            try:
+                videos.append(video_element(item))
+            except MalformedError as error:
+                self._drop(index, "invalid_video", str(error))
+        return videos
+
+    def _spelled(self, rows: Sequence[list[str]]) -> Iterator[list[str]]:
+        """All the table's URLs are spelled in one go, which is several times as fast as row by row."""
+        spelled, end = linked_urls(list(chain.from_iterable(rows)), self.base), 0
+        for urls in rows:
+            yield spelled[end : (end := end + len(urls))]
+
+    def _images(self, rows: list[list[str]]) -> list[Flat]:
+        found = list(map(usable_images, rows, self._spelled(rows)))
+        for index, (_, dropped) in enumerate(found):
+            for url in dropped:
+                self._drop(index, "too_many_images" if linked_url(url, self.base) else "invalid_image", url)
+        return [images for images, _ in found]
+
+    def _alternates(self, rows: list[_Links]) -> list[Flat]:
+        urls = [urls for _, urls in rows]
+        found = list(map(usable_alternates, [codes for codes, _ in rows], urls, self._spelled(urls)))
+        for index, (_, dropped) in enumerate(found):
+            for link in dropped:
+                self._drop(index, "invalid_hreflang", link)
+        return [links for links, _ in found]
+
+    def _mended(self, rows: list[list[Node]], locs: list[str], reason: str) -> list[Flat]:
+        flats = [_NOTHING] * len(rows)
+        for index, elements in enumerate(rows):
+            if len(elements) > 1 and elements[0][0] == "news:news":
+                self._drop(index, reason, "a URL has one news:news.")
+            elif elements:
+                mender = Mender(self.base, self.zone, self.date_format, partial(self._drop, index))
+                flats[index] = flatten(mender.valid_elements(elements, locs[index], reason))
+        return flats
 
 
-@lru_cache(maxsize=256)
-def _hint(name: str, prefix: str) -> str:
-    hint = nearest_hint(name, tags.TAGS_OF[f"{prefix}:{prefix}"])
-    return hint and "." + hint
+def _image_loc(image: Node) -> str:
+    children = () if isinstance(image[2], str) else image[2]
+    return next((text for tag, _, text in children if tag == "image:loc" and isinstance(text, str)), "")
 
 
-def _decoded(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    text = value.strip()
-    if not text.startswith(("[", "{", '"')):
-        return None if text.lower() in ("null", "\\n") else text
+def _links(_: int, items: list[Any]) -> _Links:
+    """Each item is a link with a code and a URL, or a mapping from codes to URLs."""
+    codes: list[Any] = []
+    urls: list[Any] = []
+    for item in items:
+        if type(item) is not dict:
+            raise MalformedError(f"a JSON object is wanted in place of {item!r}")
+        if "lang" in item and "url" in item:
+            codes.append(item["lang"])
+            urls.append(item["url"])
+        elif _LINK_KEYS.isdisjoint(map(str.lower, item)):
+            codes += item
+            urls += item.values()
+        else:
+            link = fields_of(item)
+            codes.append(link.get("hreflang", link.get("lang")))
+            urls.append(link.get("href", link.get("url")))
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise _MalformedError(f"not JSON ({error}): {text}") from None
-
-
-def _items(value: object) -> Sequence[object]:
-    # An aggregate over an outer join gives [null] for no rows.
-    items = cast("Sequence[object]", value) if isinstance(value, list) else [value]
-    return [item for item in items if item is not None]
-
-
-def _fields(value: object) -> dict[str, object]:
-    if not isinstance(value, dict):
-        raise _MalformedError(f"a JSON object is wanted in place of {value!r}")
-    fields = cast("dict[str, object]", value)
-    if _COMMON_KEYS.issuperset(fields) and all(fields.values()):
-        return fields.copy()
-    return {_tag_name(name): field for name, field in fields.items() if field or field == 0}
-
-
-@lru_cache(maxsize=256)
-def _tag_name(key: str) -> str:
-    return key.lower().removeprefix("video:").removeprefix("news:")
+        "".join(codes + urls)  # The quickest proof that all are text.
+    except TypeError:
+        codes = [str(code) for code, url in zip(codes, urls, strict=True) if url is not None]
+        urls = [url if isinstance(url, str) else "" for url in urls if url is not None]
+    return tuple(codes), urls

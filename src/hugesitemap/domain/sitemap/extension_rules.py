@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
-from ..urls import host_of, spell
+from ..urls import host_of, spell, spell_all
 from .extension_tags import MAX_IMAGES, RELATIONSHIP, RETIRED_ATTRIBUTES, TAGS_OF, URL, Kind, Tag, is_hreflang
 from .extensions import Flat, Node, flatten
 from .limits import MAX_URL_LENGTH
@@ -51,33 +52,68 @@ def retired_tags(node: Node) -> list[str]:
 
 def linked_url(url: str, base: str | None) -> str | None:
     """The spelling of a URL inside an extension, or None if it is unusable."""
-    spelled = spell(url, base) if url.strip()[:1] not in ("", "#") else None
-    return spelled if spelled and len(spelled) <= MAX_URL_LENGTH else None
+    spelled = spell(url, base)
+    return spelled if spelled and _is_linkable(url, spelled) else None
+
+
+def linked_urls(urls: list[str], base: str | None) -> list[str]:
+    """As `linked_url` on each, with "" for None, at a fraction of the cost."""
+    spelled = spell_all(urls, base)
+    if urls and (min(urls) < "$" or not all(map(str.isascii, urls)) or max(map(len, spelled)) > MAX_URL_LENGTH):
+        return [each if _is_linkable(url, each) else "" for url, each in zip(urls, spelled, strict=True)]
+    return spelled
+
+
+def _is_linkable(url: str, spelled: str) -> bool:
+    """A blank or a lone fragment would resolve to the base."""
+    return url.strip()[:1] not in ("", "#") and len(spelled) <= MAX_URL_LENGTH
 
 
 def valid_images(urls: Iterable[str], base: str | None = None) -> tuple[Flat, list[str]]:
     """Each image once, in order, and the URLs that were unusable or over the limit."""
-    kept: dict[str, None] = {}
-    dropped: list[str] = []
-    for url in urls:
-        spelled = linked_url(url, base)
-        if spelled and (len(kept) < MAX_IMAGES or spelled in kept):
-            kept[spelled] = None
-        else:
-            dropped.append(url)
+    urls = list(urls)
+    return usable_images(urls, [linked_url(url, base) or "" for url in urls])
+
+
+def usable_images(urls: list[str], spelled: list[str]) -> tuple[Flat, list[str]]:
+    """As `valid_images`, given the `linked_urls`."""
+    if len(spelled) <= MAX_IMAGES and all(spelled) and len(set(spelled)) == len(spelled):
+        return Flat(_IMAGE_SHAPE * len(spelled), spelled), []
+    kept = dict.fromkeys(list(dict.fromkeys(filter(None, spelled)))[:MAX_IMAGES])
+    dropped = [url for url, each in zip(urls, spelled, strict=True) if each not in kept]
     return Flat(_IMAGE_SHAPE * len(kept), list(kept)), dropped
 
 
 def valid_alternates(pairs: Iterable[tuple[str, str]], base: str | None = None) -> tuple[Flat, list[str]]:
     """Links in the order of their codes, and "code URL" for each that was invalid or contradicted an earlier one."""
+    pairs = list(pairs)
+    spelled = [linked_url(url, base) or "" for _, url in pairs]
+    return usable_alternates(tuple(code for code, _ in pairs), [url for _, url in pairs], spelled)
+
+
+def usable_alternates(codes: tuple[str, ...], urls: list[str], spelled: list[str]) -> tuple[Flat, list[str]]:
+    """As `valid_alternates`, given the `linked_urls`."""
+    if all(spelled) and (plan := _plan_for_sound_codes(codes)):
+        shape, values, order = plan
+        values = values.copy()
+        values[2::3] = [spelled[index] for index in order]
+        return Flat(shape, values), []
     kept: dict[str, tuple[str, str, str]] = {}
     dropped: list[str] = []
-    for given, url in pairs:
+    for given, url, href in zip(codes, urls, spelled, strict=True):
         code = given.strip().replace("_", "-")
-        href = linked_url(url, base)
         if not (href and is_hreflang(code) and kept.setdefault(code.lower(), ("alternate", code, href))[2] == href):
             dropped.append(f"{given} {url}")
     return Flat(_ALTERNATE_SHAPE * len(kept), [value for code in sorted(kept) for value in kept[code]]), dropped
+
+
+@lru_cache(maxsize=256)
+def _plan_for_sound_codes(codes: tuple[str, ...]) -> tuple[str, list[str], list[int]] | None:
+    """A site's rows share a few sets of codes: their shape, their values less the URLs, and the URLs' order."""
+    if len(set(map(str.lower, codes))) < len(codes) or not all(map(is_hreflang, codes)):
+        return None
+    order = sorted(range(len(codes)), key=lambda index: codes[index].lower())
+    return _ALTERNATE_SHAPE * len(codes), [text for index in order for text in ("alternate", codes[index], "")], order
 
 
 def row_values(nodes: Sequence[Node]) -> dict[str, Any]:

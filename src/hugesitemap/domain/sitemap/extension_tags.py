@@ -19,10 +19,12 @@ MAX_IMAGES = 1_000
 """For one URL."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Kind:
     wanted: str
     accepts: Callable[[str], object]
+    longest: int | None = None
+    """For free text, which may be cut to fit."""
 
 
 def _matching(pattern: str, wanted: str) -> Kind:
@@ -30,7 +32,7 @@ def _matching(pattern: str, wanted: str) -> Kind:
 
 
 def _text(most: int) -> Kind:
-    return Kind(f"text of 1 to {most:,} characters", lambda text: 0 < len(text) <= most)
+    return Kind(f"text of 1 to {most:,} characters", lambda text: 0 < len(text) <= most, most)
 
 
 def _is_url(text: str) -> bool:

@@ -1,143 +1,125 @@
-"""Lists of URLs in files: text, CSV, TSV, JSON Lines, and existing sitemaps."""
+"""Lists of URLs: text, tables, JSON, workbooks, sitemaps and feeds, from a file, an address or a program."""
 
 from __future__ import annotations
 
-import codecs
-import re
-import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
-from datetime import datetime, timezone
-from functools import partial
+import io
+import os
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from itertools import chain
-from pathlib import Path
-from typing import BinaryIO
+from pathlib import PurePath
+from typing import Any
 
 from ....application.ports import Workspace
-from ....application.request import StrPath, absolute
-from ....application.rows import sorted_rows
-from ....domain.errors import ConfigurationError, SourceError
-from ....domain.rows.columns import COLUMNS, column_named
-from ....domain.rows.normaliser import Chunk, Rows
-from ....domain.settings import nearest_hint
+from ....application.request import absolute
+from ....application.rows import changed_rows, sorted_rows
+from ....application.sources import RowChanges, SourceFacts
+from ....domain.errors import SourceError
+from ....domain.locations import is_local, is_web_address
+from ....domain.rows.fetching import pending_records
+from ....domain.rows.settings import FORMATS, ListSettings
+from ....domain.rows.table import PendingRows
+from ....domain.secrets import mask
+from ....domain.settings import StrPath
 from ....domain.sitemap.batch import Batch
 from ....domain.tally import Tally
-from .jsonl import jsonl_chunks
-from .table import csv_rows, find_header, without_heading
-from .text import Block, text_blocks, unpacked
+from ...unpacking import DamagedGzipError, Unpacked
+from .opening import open_command, open_location
+from .text import text_blocks, text_pieces
 
-FORMATS = {
-    "txt": "txt",
-    "text": "txt",
-    "csv": "csv",
-    "tsv": "csv",
-    "jsonl": "jsonl",
-    "ndjson": "jsonl",
-    "json": "jsonl",
-    "xml": "xml",
-    "sitemap": "xml",
-}
-"""Spellings of `format`, which are also the extensions. A table's separator is taken from its header."""
+_ZIP = b"PK\x03\x04"
+_OLD_OR_LOCKED_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_BEFORE_XML = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"
+"""What byte-order marks and spaces are made of, in UTF-8 and UTF-16."""
 
 
 class ListSource:
     def __init__(
         self,
-        path: StrPath,
+        path: StrPath | None = None,
         format: str | None = None,
         encoding: str | None = None,
         date_format: str | None = None,
         columns: Mapping[str, str] | Sequence[str] | None = None,
+        **keys: Any,
     ) -> None:
-        """`columns` maps our names to the file's, or lists ours in order for a file with no header."""
-        self.path = None if path == "-" else absolute(path)
-        self._name = "standard input" if path == "-" else str(path)
-        self._format = _checked_format(format) if format else _format_by_name(self._name)
-        self._encoding = _checked_encoding(encoding or "utf-8")
-        self._date_format = date_format and _checked_date_format(date_format)
-        self._renamed: dict[str, str] = {}
-        self._header: list[str] | None = None
-        if isinstance(columns, Mapping):
-            self._renamed = {_checked_column(ours): theirs for ours, theirs in columns.items()}
-        elif columns:
-            self._header = [name and _checked_column(name) for name in columns]
-            if "loc" not in self._header:
-                raise ConfigurationError("columns does not say where the URL is. Put 'loc' in its place in the list.")
+        """Takes the keys of `[[site.list]]`."""
+        self.settings = settings = ListSettings(path, format, encoding, date_format, columns, **keys)
+        given = os.fspath(path or "")
+        self._location = str(absolute(given)) if is_local(given) and given not in ("", "-") else given
+        # A query string or an argument may be a secret, and a folder may move.
+        shown = mask(given.partition("?")[0] if is_web_address(given) else given)
+        self._file_name = PurePath(shown).name.lower().removesuffix(".gz")
+        if settings.command:
+            self._name = f"the command {PurePath(settings.command[0]).name}"
+            identity = " ".join(PurePath(word).name for word in settings.command[:2] if not word.startswith("-"))
+        else:
+            self._name, identity = "standard input" if given == "-" else shown, self._file_name
+        self.facts = SourceFacts(f"list:{identity}:{settings.sheet or ''}", self._name, settings.may_be_empty)
 
     def batches(self, workspace: Workspace) -> Iterator[Batch]:
-        return sorted_rows(self._chunks(workspace.tally), workspace, self._date_format)
+        pending = self.pending_rows(workspace.tally, workspace.request.max_silence)
+        return sorted_rows(pending, workspace, self.settings.date_format)
 
-    def _chunks(self, tally: Tally) -> Iterator[Chunk]:
+    def row_changes(self, workspace: Workspace) -> RowChanges:
+        pending = self.pending_rows(workspace.tally, workspace.request.max_silence)
+        return changed_rows(pending, workspace, self.settings.date_format)
+
+    def pending_rows(self, tally: Tally, silence: float) -> Generator[PendingRows]:
+        name, command = self._name, self.settings.command
         try:
-            with self.path.open("rb") if self.path else nullcontext(sys.stdin.buffer) as file:
-                yield from self._read(file, tally)
+            with (
+                open_command(command, name, silence)
+                if command
+                else open_location(self._location, name, silence) as file
+            ):
+                yield from self._read(Unpacked(file), tally)
+        except DamagedGzipError as error:
+            raise SourceError(f"cannot read {name}: {error}. Export it again.") from None
         except OSError as error:
             raise SourceError(
-                f"cannot read {self._name}: {error.strerror or error}. Correct the path, or the file's permissions."
+                f"cannot read {name}: {error.strerror or error}. Correct the path, or the file's permissions."
             ) from error
 
-    def _read(self, file: BinaryIO, tally: Tally) -> Iterator[Chunk]:
-        start, stream = unpacked(file, self._name)
-        if self._format == "xml" or (not self._format and start.lstrip(codecs.BOM_UTF8 + b" \t\r\n")[:1] == b"<"):
+    def _read(self, stream: Unpacked, tally: Tally) -> Iterator[PendingRows]:
+        name, settings = self._name, self.settings
+        kind = FORMATS[settings.format.lower()] if settings.format else self._format_of(stream.start)
+        if stream.start.startswith(_OLD_OR_LOCKED_WORKBOOK):
+            raise SourceError(f"{name} is an xls workbook, or has a password. Save the sheet as xlsx or CSV.")
+        if kind == "xlsx":
+            from .workbook import workbook_rows
+
+            return workbook_rows(stream, name, settings, tally)
+        if kind == "xml":
             from .sitemap import sitemap_rows
 
-            return map(Rows.packed, sitemap_rows(stream, self._name, self.path, tally))
-        rest = text_blocks(stream, self._name, self._encoding)
-        first = next((block for block in rest if block.text.strip()), None)
-        if first is None:
-            tally.warnings.append(f"{self._name} is empty. If it should hold URLs, check what writes it.")
+            return sitemap_rows(
+                name if self._location in ("", "-") else self._location, io.BufferedReader(stream), tally
+            )
+        return self._read_text(text_pieces(stream, name, settings.encoding or "utf-8"), kind, tally)
+
+    def _format_of(self, start: bytes) -> str | None:
+        """None leaves it to the text. So does `.txt`, which spreadsheets give to tables with tabs."""
+        if start.startswith(_ZIP):
+            return "xlsx"
+        if start.lstrip(_BEFORE_XML).startswith(b"<"):
+            return "xml"
+        kind = FORMATS.get(PurePath(self._file_name).suffix[1:])
+        return None if kind == "txt" else kind
+
+    def _read_text(self, pieces: Iterator[str], kind: str | None, tally: Tally) -> Iterator[PendingRows]:
+        name, renamed = self._name, self.settings.renamed
+        first = next((piece for piece in pieces if piece.strip()), "")
+        if not first:
+            if not self.settings.may_be_empty:
+                tally.warnings.append(f"{name} is empty. If it should hold URLs, check what writes it.")
             return iter(())
-        kind = self._format or self._format_by_content(first)
-        if kind == "jsonl":
-            return jsonl_chunks(chain([first], rest), self._name, self._renamed)
-        if kind == "csv":
-            return map(Rows.packed, csv_rows(first, rest, self._name, self._renamed, self._header, tally))
-        blocks = chain([without_heading(first)], rest)
-        return (Chunk(partial(block.as_urls, f"{self._name}, line"), len(block.text)) for block in blocks)
+        pieces, sign = chain([first], pieces), first.lstrip()[0]
+        if kind == "json" or (kind is None and sign in "{["):
+            from .json_rows import array_items, json_lines
 
-    def _format_by_content(self, first: Block) -> str:
-        if first.text.lstrip()[0] in "{[":
-            return "jsonl"
-        # Taken for text, a table with no header would have its dates published as parts of its URLs.
-        has_cells = re.search(r'\S\t+\S|[,;]"?\d{4}-\d\d-\d\d', first.text.lstrip().partition("\n")[0])
-        return "csv" if has_cells or self._header or self._renamed or find_header(first, {}) else "txt"
+            if sign == "[":
+                return pending_records(array_items(pieces, name), f"{name}, item", renamed)
+            return json_lines(text_blocks(pieces, name), name, renamed)
+        from .table import text_rows
 
-
-def _format_by_name(name: str) -> str | None:
-    """None leaves it to the content. So does `.txt`, which spreadsheets give to tables with tabs."""
-    kind = FORMATS.get(Path(name.lower().removesuffix(".gz")).suffix[1:])
-    return None if kind == "txt" else kind
-
-
-def _checked_format(name: str) -> str:
-    if name.lower() not in FORMATS:
-        hint = nearest_hint(name, FORMATS)
-        raise ConfigurationError(f"format is {name!r}. Give txt, csv, tsv, jsonl or xml.{hint}")
-    return FORMATS[name.lower()]
-
-
-def _checked_encoding(name: str) -> str:
-    try:
-        "a".encode(name)
-    except (LookupError, ValueError):
-        raise ConfigurationError(f"encoding is {name!r}. Give a name such as utf-8, cp1252 or utf-16.") from None
-    return name
-
-
-def _checked_date_format(pattern: str) -> str:
-    sample = datetime(2026, 3, 24, tzinfo=timezone.utc)
-    try:
-        if datetime.strptime(sample.strftime(pattern), pattern).date() == sample.date():
-            return pattern
-    except (ValueError, re.error):
-        pass
-    raise ConfigurationError(
-        f'date_format is {pattern!r}. Give strptime codes for a year, month and day, such as "%d/%m/%Y".'
-    )
-
-
-def _checked_column(name: str) -> str:
-    column = column_named(name)
-    if column is None:
-        raise ConfigurationError(f"columns names {name!r}. Use {', '.join(COLUMNS)}.{nearest_hint(name, COLUMNS)}")
-    return column
+        return text_rows(text_blocks(pieces, name), name, kind, self.settings, tally)

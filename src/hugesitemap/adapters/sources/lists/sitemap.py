@@ -1,58 +1,45 @@
-"""An existing sitemap as a list. An index stands for its children, which lie beside it on disk."""
+"""An existing sitemap or feed as a list. An index stands for its children."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
-from pathlib import Path
-from typing import BinaryIO
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from functools import partial
+from typing import IO
 
-from ....application.validate.listing import Listing
-from ....domain.errors import SourceError
-from ....domain.rows.columns import EXTENSION_COLUMNS
-from ....domain.rows.normaliser import Rows
-from ....domain.sitemap.extension_rules import retired_tags, row_values
+from ....domain.rows.columns import NODES
+from ....domain.rows.table import PendingRows, RowTable, described
 from ....domain.tally import Tally
 from ....domain.validation.raw import RawBatch
-from ...sitemap_lxml.reader import SitemapReader
-from ...validation.disk import DiskStore
-from ...validation.files import OpenFile, open_file
+from ...validation.entries import listed_entries
 
 _LOSSY_FLAWS = ("element-unknown", "element-repeated")
+_CHARACTERS_PER_NODE = 300
+"""What an element weighs in memory, roughly."""
 
 
-def sitemap_rows(stream: BinaryIO, name: str, path: Path | None, tally: Tally) -> Iterator[Rows]:
-    reader = SitemapReader(stream, name)
-    if reader.kind == "urlset":
-        yield from (_rows(batch, name, tally) for batch in reader.batches())
-        return
-    if path is None:
-        raise SourceError(f"{name} holds a sitemap index. Give its path instead, so that its children can be found.")
-
-    def open_child(child_path: str, child_name: str) -> AbstractContextManager[OpenFile]:
-        nonlocal name
-        name = child_name
-        return open_file(child_path, child_name)
-
-    for batch in Listing(DiskStore(str(path)), open_child).batches():
-        yield _rows(batch, name, tally)
+def sitemap_rows(target: str, stream: IO[bytes] | None, tally: Tally) -> Generator[PendingRows]:
+    with closing(listed_entries(target, tally.warnings.append, stream=stream)) as batches:
+        for batch in batches:
+            for flaw in batch.flaws:
+                if flaw.code in _LOSSY_FLAWS:
+                    tally.drop("unused_tag", described(f"{batch.file}, line", flaw.line, flaw.detail))
+            yield _pending(batch)
 
 
-def _rows(batch: RawBatch, name: str, tally: Tally) -> Rows:
-    place = f"{name}, line"
-    for code, line, detail in batch.flaws:
-        if code in _LOSSY_FLAWS:
-            tally.skip("unused_tag", f"{place} {line}: {detail}")
+def _pending(batch: RawBatch) -> PendingRows:
     given = {"lastmod": batch.lastmods, "changefreq": batch.changefreqs, "priority": batch.priorities}
     columns: dict[str, Sequence[object]] = {
         "loc": batch.locs,
         **{key: each for key, each in given.items() if any(each)},
     }
-    if any(batch.extensions):
-        values = list(map(row_values, batch.extensions))
-        columns |= {column: [row.get(column) for row in values] for column in EXTENSION_COLUMNS}
-        for nodes, line in zip(batch.extensions, batch.lines, strict=True):
-            # The column `images` has no room for these, so the normaliser cannot count them.
-            for tag in (tag for node in nodes if node[0] == "image:image" for tag in retired_tags(node)):
-                tally.skip("unused_tag", f"{place} {line}: {tag}")
-    return Rows(place, batch.lines, columns)
+    table = RowTable(f"{batch.file}, line", batch.lines, columns)
+    if not any(batch.extensions):
+        return table.packed()
+    columns[NODES] = batch.extensions
+    characters = sum(map(len, batch.locs)) + _CHARACTERS_PER_NODE * sum(map(len, batch.extensions))
+    return PendingRows(partial(_as_it_is, table), characters)
+
+
+def _as_it_is(table: RowTable, _: Tally) -> RowTable:
+    return table

@@ -1,184 +1,183 @@
-"""CSV and TSV as spreadsheets and SEO tools export them."""
+"""Text with one URL a line, and CSV and TSV as spreadsheets and SEO tools export them."""
 
 from __future__ import annotations
 
-import csv
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from functools import cache, partial
+from importlib import util
+from itertools import chain, islice
+from typing import Any
 
 from ....domain.errors import SourceError
-from ....domain.rows.columns import COLUMNS, find_columns
-from ....domain.rows.normaliser import Rows
-from ....domain.rows.records import no_url_column, table_rows
-from ....domain.secrets import mask
-from ....domain.settings import nearest_hint
+from ....domain.rows.header import (
+    OPENING_ROWS,
+    Header,
+    Opening,
+    account_for,
+    find_header,
+    given_header,
+    lone_header,
+    no_header,
+    table_below,
+)
+from ....domain.rows.locs import URL_START
+from ....domain.rows.settings import ListSettings
+from ....domain.rows.table import PendingRows, RowTable
 from ....domain.tally import Tally
-from .text import LONGEST_LINE, Block
+from .text import LONGEST_ROW, TextBlock
 
 _SEPARATORS = ",;\t|"
-_TITLE_LINES = 50
-_URL = re.compile(r'[\s"]*(https?:/)?/', re.IGNORECASE)
+_LONGEST_HEADER = 100_000
+_SURELY_CELLS = r'\S\t+\S|[,;]"?\d{4}-\d\d-\d\d'
+"""Taken for a URL, such a line would have its date published as a part of it."""
 
 
-@dataclass(frozen=True)
-class Header:
-    line: int
-    """For a file with no header, the line before the first row."""
-    separator: str
-    names: list[str]
+def text_rows(
+    blocks: Iterator[TextBlock], name: str, kind: str | None, settings: ListSettings, tally: Tally
+) -> Iterator[PendingRows]:
+    """`kind` is "txt", "csv", or None to go by the content."""
+    opened, lines = _opening_lines(blocks)
+    blocks, place = chain(opened, blocks), f"{name}, line"
+    openings = {each: [(number, _cells(line, each)) for number, line in lines] for each in _SEPARATORS}
+    found = None if kind == "txt" else _header(openings, place, settings)
+    if found is None:
+        widest = [
+            (number, max((openings[each][at][1] for each in _SEPARATORS), key=len))
+            for at, (number, _) in enumerate(lines)
+        ]
+        header = lone_header([(number, [line.strip().strip('"')]) for number, line in lines], settings.renamed)
+        if not header.number and kind != "txt" and (settings.renamed or _is_table(lines, widest, kind)):
+            raise no_header(widest, settings.renamed, place)
+        return (PendingRows(partial(block.as_urls, place, header.number), len(block.text)) for block in blocks)
+    header, separator = found
+    account_for(header, openings[separator], settings.renamed, place, tally)
+    table = _Csv(place, header, separator)
+    whole = table.whole_records(block.below(header.number) for block in blocks)
+    return (PendingRows(partial(table.rows, block), len(block.text)) for block in whole)
 
 
-def find_header(first: Block, renamed: Mapping[str, str]) -> Header | None:
-    """Of the lines above the first URL, the one that names most of our columns, the URL's among them."""
-    best, most = None, (0, 0)
-    opening = _opening_lines(first)
-    for index, (number, line) in enumerate(opening):
-        splits = [Header(number, separator, _cells(line, separator)) for separator in _SEPARATORS]
-        if any(_URL.match(cell) for split in splits for cell in split.names):
-            # A title may name the site, but not in its first cell.
-            if best or _URL.match(line):
-                break
-            continue
-        # Further down a list of relative paths, a lone "address" is a page.
-        may_stand_alone = not index or any(_URL.match(below) for _, below in opening[index + 1 : index + 2])
-        for split in splits:
-            found = find_columns(split.names, renamed)
-            if "loc" in found and (len(found), len(split.names)) > most and (may_stand_alone or split.names[1:]):
-                best, most = split, (len(found), len(split.names))
-    return best
+def _opening_lines(blocks: Iterator[TextBlock]) -> tuple[list[TextBlock], list[tuple[int, str]]]:
+    """The blocks that were taken for them, and the first filled lines."""
+    opened: list[TextBlock] = []
+    lines: list[tuple[int, str]] = []
+    for block in blocks:
+        if opened or block.text.strip():
+            opened.append(block)
+            filled = (each for each in enumerate(block.lines(), block.first_line) if each[1].strip())
+            lines += ((number, line[:_LONGEST_HEADER]) for number, line in islice(filled, OPENING_ROWS - len(lines)))
+        if len(lines) == OPENING_ROWS or sum(len(each.text) for each in opened) > LONGEST_ROW:
+            break
+    return opened, lines
 
 
-def without_heading(first: Block) -> Block:
-    """A first line such as "Links", above nothing but URLs, is no relative path."""
-    (number, line), *below = _opening_lines(first)
-    if re.search(r"[/.]", line) or not below or not all(_URL.match(each) for _, each in below):
-        return first
-    return Block(number + 1, first.text.split("\n", number + 1 - first.first_line)[-1])
+def _header(
+    openings: dict[str, list[tuple[int, list[str]]]], place: str, settings: ListSettings
+) -> tuple[Header, str] | None:
+    """And its separator."""
+    filled = {each: [row for row in opening if any(map(str.strip, row[1]))] for each, opening in openings.items()}
+    if names := settings.in_order:
+        separator = max(filled, key=lambda each: sum(len(cells) == len(names) for _, cells in filled[each]))
+        return (given_header(filled[separator], names), separator) if len(names) > 1 else None
+    found = [(header, each) for each in filled if (header := find_header(filled[each], settings.renamed, place))]
+    return max(found, key=lambda pair: pair[0].weight, default=None)
 
 
-def csv_rows(
-    first: Block, rest: Iterable[Block], name: str, renamed: Mapping[str, str], names: list[str] | None, tally: Tally
-) -> Iterator[Rows]:
-    header = _given_header(first, names) if names else find_header(first, renamed)
-    header = header or _lone_column(first, name, renamed)
-    positions = find_columns(header.names, renamed)
-    _check_names(header.names, positions, renamed, name, tally)
-    place, width = f"{name}, line", len(header.names)
-    for records, numbers in _records(chain([first], rest), header, place):
-        if set(map(len, records)) != {width} or header.names in records:
-            records, numbers = _squared(records, numbers, header, place, tally)
-        yield table_rows(records, positions, place, numbers)
-
-
-def _opening_lines(first: Block) -> list[tuple[int, str]]:
-    filled = [(number, line) for number, line in enumerate(first.lines(), first.first_line) if line.strip()]
-    return filled[:_TITLE_LINES]
+def _is_table(lines: list[tuple[int, str]], widest: Opening, kind: str | None) -> bool:
+    """A URL may hold commas, so one line with no separator shows that there is only one column."""
+    with_urls = [at for at, (_, cells) in enumerate(widest) if any(map(URL_START.match, cells))]
+    if kind != "csv":
+        return any(re.search(_SURELY_CELLS, lines[at][1]) for at in with_urls[:1] or range(len(lines[:2])))
+    if with_urls:
+        return all(len(widest[at][1]) > 1 for at in with_urls)
+    return 2 * sum(len(cells) > 1 for _, cells in widest) > len(widest)
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
+    return next(_csv().reader([line], delimiter=separator, skipinitialspace=True))
 
 
-def _widest_split(number: int, line: str) -> Header:
-    splits = (Header(number, separator, _cells(line, separator)) for separator in reversed(_SEPARATORS))
-    return max(splits, key=lambda split: len(split.names))
+@cache
+def _csv() -> Any:
+    """Our own instance of the standard parser. Its limit on a cell is per instance, and the host program keeps its."""
+    spec = util.find_spec("_csv")
+    assert spec
+    assert spec.loader
+    module = util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(2 * LONGEST_ROW)
+    return module
 
 
-def _given_header(first: Block, names: list[str]) -> Header:
-    """A header that the file has after all is passed over."""
-    if own := find_header(first, {}):
-        return Header(own.line, own.separator, names)
-    lines = [line for _, line in _opening_lines(first)]
-    separator = max(_SEPARATORS, key=lambda each: sum(len(_cells(line, each)) == len(names) for line in lines))
-    return Header(0, separator, names)
+@dataclass(frozen=True)
+class _Csv:
+    place: str
+    header: Header
+    separator: str
 
-
-def _lone_column(first: Block, name: str, renamed: Mapping[str, str]) -> Header:
-    """A file with no header is clear only if it holds nothing but URLs."""
-    splits = [_widest_split(number, line) for number, line in _opening_lines(first)]
-    with_urls = [split for split in splits if any(map(_URL.match, split.names))]
-    if with_urls and not renamed and any(len(split.names) == 1 for split in with_urls):
-        return Header(without_heading(first).first_line - 1, ",", ["loc"])
-    above = [split for split in splits if not with_urls or split.line < with_urls[0].line]
-    if not above:
-        raise SourceError(
-            f"{name} has no header row. Add one, such as loc,lastmod, or name the columns in order under "
-            '[[site.list]]: columns = ["loc", "lastmod"].'
-        )
-    likeliest = max(above, key=lambda split: len(list(filter(None, split.names))))
-    _check_names(likeliest.names, {}, renamed, name, Tally())
-    raise no_url_column(f"{name}, line {likeliest.line}", likeliest.names)
-
-
-def _check_names(
-    names: list[str], positions: Mapping[str, int], renamed: Mapping[str, str], name: str, tally: Tally
-) -> None:
-    for ours, theirs in renamed.items():
-        if ours not in find_columns(names, renamed):
-            hint = nearest_hint(theirs, names[:200])
-            raise SourceError(f"{name} has no column {theirs!r}. Correct columns under [[site.list]].{hint}")
-    lacking = [column for column in COLUMNS[1:4] if column not in positions]
-    for position, theirs in enumerate(names[:200]):
-        if position not in positions.values() and (hint := nearest_hint(theirs.strip()[:40], lacking)):
-            tally.warnings.append(f"{name}: the column {theirs[:40]!r} is not used.{hint}")
-
-
-def _records(blocks: Iterable[Block], header: Header, place: str) -> Iterator[tuple[list[list[str]], list[int]]]:
-    """The rows below the header with the lines they start on, about a block at a time."""
-    block_end, passed = 0, 0
-
-    def blocks_of_lines() -> Iterator[list[str]]:
-        nonlocal block_end, passed
+    def whole_records(self, blocks: Iterable[TextBlock]) -> Iterator[TextBlock]:
+        """Cut anew where a block ends inside quotes, so that workers can parse each on its own."""
+        rest: TextBlock | None = None
         for block in blocks:
-            lines = block.lines()[max(0, header.line + 1 - block.first_line) :]
-            if not block_end:
-                passed = max(header.line, block.first_line - 1)
-            block_end = block.numbers()[-1]
-            yield [line + "\n" for line in lines] if '"' in block.text else lines
+            if rest:
+                block, rest = TextBlock(rest.first_line, f"{rest.text}\n{block.text}"), None
+            if '"' in block.text and (cut := self._unfinished_from(block, lines := block.lines())) is not None:
+                rest = TextBlock(block.first_line + cut, "\n".join(lines[cut:]))
+                block = TextBlock(block.first_line, "\n".join(lines[:cut]))
+                if len(rest.text) > LONGEST_ROW:
+                    break
+            yield block
+        if rest:
+            raise self._stray_quote(rest.first_line)
 
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    # Strict, or one unclosed quote would swallow the rest of the file without a word.
-    reader = csv.reader(
-        chain.from_iterable(blocks_of_lines()), delimiter=header.separator, skipinitialspace=True, strict=True
-    )
-    records: list[list[str]] = []
-    numbers: list[int] = []
-    lines_read, due = 0, 0
-    try:
-        for record in reader:
-            records.append(record)
-            numbers.append(passed + lines_read + 1)
-            lines_read, due = reader.line_num, due or block_end
-            if passed + lines_read >= due:
-                yield records, numbers
-                records, numbers, due = [], [], 0
-    except csv.Error as error:
-        raise SourceError(
-            f"{place} {passed + lines_read + 1} has a quote that is stray or never closed ({error}). "
+    def rows(self, block: TextBlock, tally: Tally) -> RowTable:
+        if table := self._plain_rows(block):
+            return table
+        lines = block.lines()
+        records = list(self._reader(lines))
+        numbers: Any = range(block.first_line, block.first_line + len(lines))
+        if len(records) < len(lines):
+            reader, records, numbers = self._reader([line + "\n" for line in lines]), list[list[str]](), [numbers[0]]
+            for record in reader:
+                records.append(record)
+                numbers.append(block.first_line + reader.line_num)
+            numbers.pop()
+        return table_below(self.header, records, numbers, self.place, tally)
+
+    def _plain_rows(self, block: TextBlock) -> RowTable | None:
+        """With no quotes, and each line as wide as the header, one split is three times as fast as the parser."""
+        text, width, separator = block.text, len(self.header.names), self.separator
+        if '"' in text or separator.join(self.header.names) in text:
+            return None
+        count = text.count("\n") + 1
+        others = bytes(byte for byte in range(256) if chr(byte) not in (separator, "\n"))
+        if text.encode().translate(None, others) != "\n".join([separator * (width - 1)] * count).encode():
+            return None
+        cells = text.replace("\n", separator).split(separator)
+        columns = {name: cells[position::width] for name, position in self.header.positions.items()}
+        numbers = range(block.first_line, block.first_line + count)
+        return RowTable(self.place, numbers, columns) if all(map(str.strip, columns["loc"])) else None
+
+    def _unfinished_from(self, block: TextBlock, lines: list[str]) -> int | None:
+        """The line on which the last record starts, if that is not over. Only lines with quotes can tell."""
+        quoted = [index for index, line in enumerate(lines) if '"' in line]
+        reader, finished = self._reader(map(lines.__getitem__, quoted)), 0
+        try:
+            for _ in reader:
+                finished = reader.line_num
+        except _csv().Error:
+            if reader.line_num < len(quoted):
+                raise self._stray_quote(block.first_line + quoted[finished]) from None
+            return quoted[finished]
+        return None
+
+    def _reader(self, lines: Iterable[str]) -> Any:
+        # Strict, or one unclosed quote would swallow the rest of the file without a word.
+        return _csv().reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
+
+    def _stray_quote(self, line: int) -> SourceError:
+        return SourceError(
+            f"{self.place} {line} has a quote that is stray or never closed. "
             'Put such a cell in quotes, and double the quotes inside it: "a ""b"" c".'
-        ) from None
-    if records:
-        yield records, numbers
-
-
-def _squared(
-    records: list[list[str]], numbers: list[int], header: Header, place: str, tally: Tally
-) -> tuple[list[list[str]], list[int]]:
-    """Short rows are filled up. In a longer one a separator lacks its quotes, so no cell can be trusted."""
-    width = len(header.names)
-    kept: list[list[str]] = []
-    kept_numbers: list[int] = []
-    for record, number in zip(records, numbers, strict=True):
-        if not record or record == header.names:
-            continue
-        if any(cell.strip() for cell in record[width:]):
-            line = header.separator.join(record)
-            if width > 1 or header.separator != ",":
-                tally.skip("too_many_cells", f"{place} {number}: {mask(line[:200])}")
-                continue
-            record = [line]  # With one column, a comma can only be part of the URL.
-        kept.append(record + [""] * (width - len(record)))
-        kept_numbers.append(number)
-    return kept, kept_numbers
+        )

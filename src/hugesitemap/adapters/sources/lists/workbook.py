@@ -1,0 +1,172 @@
+"""A sheet of an Excel workbook. The library holds a sheet whole, so its size is checked first."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import IO, Any, NamedTuple
+
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from ....domain.errors import SitemapError, SourceError
+from ....domain.rows.cells import cell_text
+from ....domain.rows.header import (
+    OPENING_ROWS,
+    Header,
+    Opening,
+    account_for,
+    find_header,
+    given_header,
+    lone_header,
+    no_header,
+    table_below,
+)
+from ....domain.rows.locs import URL_START
+from ....domain.rows.settings import ListSettings
+from ....domain.rows.table import PendingRows, RowTable
+from ....domain.settings import nearest_hint
+from ....domain.tally import Tally
+
+_MOST_BYTES = 1 << 30
+"""Unpacked."""
+_MOST_CELLS = 20_000_000
+"""Of the rectangle from A1 to the last cell: the library takes 32 bytes for each, filled or not."""
+_ROWS_AT_ONCE = 2_000
+_PIECE_BYTES = 1 << 20
+
+
+class _Sheet(NamedTuple):
+    title: str
+    opening: Opening
+    rest: Iterator[tuple[int, list[str]]]
+
+
+def workbook_rows(stream: Any, name: str, settings: ListSettings, tally: Tally) -> Iterator[PendingRows]:
+    with tempfile.TemporaryFile() as file:
+        shutil.copyfileobj(stream, file)
+        with _refusing_damage(name):
+            _check_size(file, name)
+            file.seek(0)
+            with CalamineWorkbook.from_filelike(file) as book:
+                sheet = _chosen_sheet(book, name, settings, tally)
+    place, rows = f"{name}, row", chain(sheet.opening, sheet.rest)
+    if header := _header(sheet.opening, place, settings):
+        account_for(header, sheet.opening, settings.renamed, place, tally)
+        rows = (row for row in rows if row[0] > header.number)
+    else:
+        lone = lone_header([(number, [_only_value(cells)]) for number, cells in sheet.opening], settings.renamed)
+        rows = (row for row in rows if row[0] != lone.number)
+    with _refusing_damage(name):
+        while some := list(islice(rows, _ROWS_AT_ONCE)):
+            numbers, records = [number for number, _ in some], [cells for _, cells in some]
+            if header:
+                yield table_below(header, records, numbers, place, tally).packed()
+            else:
+                yield RowTable(place, numbers, {"loc": list(map(_only_value, records))}).packed()
+
+
+def _header(opening: Opening, place: str, settings: ListSettings) -> Header | None:
+    """None for a sheet with one filled column."""
+    if settings.in_order:
+        return given_header(opening, settings.in_order)
+    if len({position for _, cells in opening for position, cell in enumerate(cells) if cell}) < 2:
+        return None
+    if header := find_header(opening, settings.renamed, place):
+        return header
+    raise no_header(opening, settings.renamed, place)
+
+
+def _only_value(cells: list[str]) -> str:
+    """Several make an invalid URL, which is counted."""
+    return "\t".join(filter(None, cells))
+
+
+def _chosen_sheet(book: CalamineWorkbook, name: str, settings: ListSettings, tally: Tally) -> _Sheet:
+    """The first visible one with URLs. Search Console's exports have theirs second."""
+    if settings.sheet is not None:
+        if settings.sheet not in book.sheet_names:
+            hint = nearest_hint(settings.sheet, book.sheet_names)
+            raise SourceError(
+                f"{name} has no sheet {settings.sheet!r}. Correct --sheet, or sheet in [[site.list]].{hint}"
+            )
+        return _sheet(book, settings.sheet)
+    chosen, has_urls = _Sheet("", [], iter(())), False
+    for each in book.sheets_metadata:
+        if each.typ != SheetTypeEnum.WorkSheet or each.visible != SheetVisibleEnum.Visible:
+            continue
+        sheet = _sheet(book, each.name)
+        if not any(URL_START.match(cell) for _, cells in sheet.opening for cell in cells):
+            chosen = chosen if chosen.opening else sheet
+        elif not has_urls:
+            chosen, has_urls = sheet, True
+        else:
+            tally.warnings.append(
+                f"{name}: the sheet {chosen.title!r} was read, and {sheet.title!r}, which also has URLs, was not. "
+                "Choose with --sheet (sheet in [[site.list]])."
+            )
+    return chosen
+
+
+def _sheet(book: CalamineWorkbook, title: str) -> _Sheet:
+    sheet = book.get_sheet_by_name(title)
+    numbered = enumerate(sheet.iter_rows() if sheet.start else (), 1)
+    rows = ((number, cells) for number, row in numbered if any(cells := list(map(_text, row))))
+    return _Sheet(title, list(islice(rows, OPENING_ROWS)), rows)
+
+
+def _text(value: object) -> str:
+    """A workbook has no whole numbers, only floats."""
+    if isinstance(value, str):
+        return value.strip()
+    return cell_text(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _check_size(file: IO[bytes], name: str) -> None:
+    with zipfile.ZipFile(file) as archive:
+        members = archive.infolist()
+        if "xl/workbook.xml" not in archive.namelist():
+            raise SourceError(f"{name} is a zip archive, and no xlsx workbook. Unpack it, or save it as xlsx or CSV.")
+        is_too_large = sum(member.file_size for member in members) > _MOST_BYTES
+        if is_too_large or any(_cells_in(archive, member) > _MOST_CELLS for member in members):
+            raise SourceError(
+                f"{name} unpacks to over {_MOST_BYTES >> 30} GiB, or has a sheet that spans over {_MOST_CELLS:,} "
+                "cells. Save the sheet as CSV, which may have any size."
+            )
+
+
+def _cells_in(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> int:
+    """The most that the library may set aside for one part: the span of its cells, or the count that it claims."""
+    columns, rows, claimed, overlap = 1, 1, 0, b""
+    with archive.open(member) as part:
+        while piece := part.read(_PIECE_BYTES):
+            text, overlap = overlap + piece, piece[-100:]
+            names = set(re.findall(rb"""r\s*=\s*["']\$?([A-Za-z]{1,12})\$?[0-9]""", text))
+            columns = max([columns, *map(_column_number, names)])
+            numbers = set(re.findall(rb"""r\s*=\s*["'][$A-Za-z]{0,14}([0-9]{1,20})""", text))
+            rows = max([rows, *map(int, numbers)])
+            claimed = max([claimed, *map(int, re.findall(rb"""uniqueCount\s*=\s*["']([0-9]{1,20})""", text))])
+    return max(columns * rows, claimed)
+
+
+def _column_number(letters: bytes) -> int:
+    number = 0
+    for letter in letters.upper():
+        number = 26 * number + letter - ord("A") + 1
+    return number
+
+
+@contextmanager
+def _refusing_damage(name: str) -> Generator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A panic of the library's Rust code is no `Exception`, and has no name to import.
+        is_damage = isinstance(error, Exception) or type(error).__name__ == "PanicException"
+        if not is_damage or isinstance(error, SitemapError | MemoryError):
+            raise
+        raise SourceError(f"{name} is damaged or cut short ({error}). Export it again, as xlsx or CSV.") from None
