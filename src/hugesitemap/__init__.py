@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from .application.rows import IterableSource
     from .composition import generate_sitemap
     from .composition.awaitable import generate_sitemap_async
-    from .composition.validate import validate_sitemap
+    from .composition.update import update_sitemap
+    from .composition.validate import read_sitemap, validate_sitemap
     from .domain.errors import (
         ConfigurationError,
         PublishError,
@@ -58,6 +59,8 @@ __all__ = [
     "get_config",
     "load_sites",
     "print_info",
+    "read_sitemap",
+    "update_sitemap",
     "validate_sitemap",
 ]
 
@@ -84,6 +87,8 @@ _HOMES = {
     "get_config": ".adapters.config.loader",
     "load_sites": ".adapters.config.site_loader",
     "print_info": ".adapters.about",
+    "read_sitemap": ".composition.validate",
+    "update_sitemap": ".composition.update",
     "validate_sitemap": ".composition.validate",
 }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import groupby, islice
@@ -12,6 +13,26 @@ from ..domain.sitemap.dates import seconds_of
 from ..domain.sitemap.pooling import pooled
 from ..domain.tally import Tally
 from .ports import LineSorter, Workspace
+
+
+class LineCursor:
+    """One pass over a sorter, in step with something else that is sorted."""
+
+    def __init__(self, sorter: LineSorter) -> None:
+        self._sorter = sorter
+        self._chunks: Iterator[list[str]] | None = None
+        self._lines: list[str] = []
+
+    def before(self, bound: str) -> Iterator[list[str]]:
+        """The lines not yet taken that sort before `bound`. No list is empty."""
+        self._chunks = self._chunks or self._sorter.sorted_chunks()
+        while lines := self._lines or next(self._chunks, None):
+            cut = bisect_left(lines, bound)
+            self._lines = lines[cut:] if cut else lines
+            if cut:
+                yield lines[:cut]
+            if self._lines:
+                return
 
 
 def in_order(batches: Iterable[Batch], workspace: Workspace) -> Generator[Batch]:

@@ -39,7 +39,7 @@ def generate_sitemap(
         as_request(site),
         content_source=content_source,
         write_sitemap=write_sitemap,
-        announcer_for=_announcer_for,
+        announcer_for=announcer_for,
         watch=watch,
     )
 
@@ -47,10 +47,10 @@ def generate_sitemap(
 def as_request(site: SiteConfig | GenerateRequest) -> GenerateRequest:
     request = site if isinstance(site, GenerateRequest) else request_for(site)
     refuse_overwrites([request], {}, [])
-    return replace(request, sources=list(map(_streamed, request.sources)))
+    return replace(request, sources=list(map(streamed, request.sources)))
 
 
-def _streamed(source: Any) -> Any:
+def streamed(source: Any) -> Any:
     """Iterating a Django queryset directly would keep every row in its cache."""
     models = sys.modules.get("django.db.models")
     if models and isinstance(source, models.QuerySet | models.Manager):
@@ -101,7 +101,7 @@ def _sources(site: SiteConfig) -> list[Source]:
     return sources
 
 
-def _announcer_for(output: Output) -> Announcer:
+def announcer_for(output: Output) -> Announcer:
     from .notify import announcer_of
 
     return announcer_of(output)

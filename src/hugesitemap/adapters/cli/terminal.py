@@ -81,3 +81,15 @@ site_option = click.option(
     shell_complete=_site_names,
     help="The configured sites to use. Default: all.",
 )
+changes_option = click.option(
+    "--changes",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="Write the added, changed and removed URLs as JSON Lines.",
+)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Make every check, and publish nothing.")
+allow_shrink_option = click.option("--allow-shrink", is_flag=True, help="Publish even if the site has lost many URLs.")
+no_notify_option = click.option("--no-notify", is_flag=True, help="Leave notifications queued for the notify command.")
+previous_option = click.option(
+    "--previous", metavar="URL|PATH", help="The live sitemap, for when the output folder starts empty."
+)

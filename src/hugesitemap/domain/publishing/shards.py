@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
@@ -54,6 +54,21 @@ def ranges_of(children: Iterable[Child], max_urls: int) -> list[Range]:
             ranges.append(Range(start if ranges else "", child))
         after_previous = file.last and file.last + "\0"
     return ranges
+
+
+def may_join(ranges: Sequence[Range], most_lost: Mapping[str, int]) -> set[str]:
+    """The names of the files that could join a neighbour, if each loses at most so many URLs."""
+    files = [each.owner.file for each in ranges]
+    names: set[str] = set()
+    for at in (at for at, file in enumerate(files) if most_lost.get(file.name)):
+        for neighbours in (reversed(files[:at]), files[at + 1 :]):
+            total = files[at].mark.count - most_lost[files[at].name]
+            for file in neighbours:
+                total += file.mark.count - most_lost.get(file.name, 0)
+                if total > file.mark.max_urls:
+                    break
+                names.add(file.name)
+    return names
 
 
 def xml_bytes(batch: Batch) -> int:

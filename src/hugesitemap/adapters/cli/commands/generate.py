@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Any
 import click
 from rich_click import RichCommand
 
-from ..terminal import format_option, report_option, site_option
+from ..terminal import (
+    allow_shrink_option,
+    changes_option,
+    dry_run_option,
+    format_option,
+    no_notify_option,
+    previous_option,
+    report_option,
+    site_option,
+)
 from ..unconfigured import refuse_flags, site_flags, unconfigured_site
 
 if TYPE_CHECKING:
@@ -23,20 +32,15 @@ if TYPE_CHECKING:
     type=click.Path(readable=False),
     help="The sitemap to write. Default: sitemap.xml in the directory SOURCE, else in the working directory.",
 )
-@click.option("--previous", metavar="URL|PATH", help="The live sitemap, for when the output folder starts empty.")
-@click.option("--dry-run", is_flag=True, help="Make every check, and publish nothing.")
+@previous_option
+@dry_run_option
 @click.option("--gzip/--no-gzip", default=None, help="Override the gzip setting.")
 @click.option("--jobs", metavar="N", type=click.IntRange(1, 256), help="Processes. Default: one a core, four at most.")
 @click.option("--scheduler", metavar="ADDRESS", help="Work on the Dask cluster at this address.")
-@click.option("--allow-shrink", is_flag=True, help="Publish even if the site has lost many URLs.")
-@click.option("--no-notify", is_flag=True, help="Leave notifications queued for the notify command.")
+@allow_shrink_option
+@no_notify_option
 @format_option
-@click.option(
-    "--changes",
-    metavar="FILE",
-    type=click.Path(dir_okay=False, readable=False, path_type=Path),
-    help="Write the added, changed and removed URLs as JSON Lines.",
-)
+@changes_option
 @report_option
 @click.pass_obj
 def command(
