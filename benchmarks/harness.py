@@ -97,6 +97,9 @@ class Bench:
     def time_peer(self, command: Sequence[object], **options) -> Timing:
         return self._median(self.peer_runs, command, **options)
 
+    def time_once(self, command: Sequence[object], **options) -> Timing:
+        return self._median(1, command, **options)
+
     def _median(self, runs, command, *, before: Callable[[], object] = lambda: None, env=None, **options) -> Timing:
         env = {**os.environ, "XDG_STATE_HOME": str(self.folder / "state"), **(env or {})}
         timings = []
