@@ -19,7 +19,7 @@ from hugesitemap.application.request import GenerateRequest
 from hugesitemap.composition.notify import announcer_over
 from hugesitemap.domain.errors import ConfigurationError, PublishError
 from hugesitemap.domain.notify import NotifySettings
-from hugesitemap.domain.publishing.changes import ChangeBatch
+from hugesitemap.domain.publishing.changes import UNLISTED, WITHHELD, ChangeBatch
 from hugesitemap.domain.sitemap.batch import Batch
 
 BASE = "https://example.com/"
@@ -261,6 +261,17 @@ def test_a_ping_is_retried_without_repeating_the_others(services, run, status, e
     assert fate(run(A, **pings)) == expected
     run(**pings)
     assert (services.pings, services.urls) == ([SITEMAP] * (1 if expected == "dropped" else 2), [A])
+
+
+@pytest.mark.parametrize("kind", [UNLISTED, WITHHELD])
+def test_a_url_that_leaves_in_silence_leaves_the_queue_too(services, run, tmp_path, kind):
+    run(A, B, send=False)
+    with closing(SqliteState(tmp_path / "state.sqlite")) as state:
+        outbox = outbox_in(state)
+        outbox.stage([ChangeBatch([kind, kind], Batch([B, f"{BASE}c"]))])
+        outbox.release([], queue_urls=True)
+    run()
+    assert services.urls == [A]
 
 
 def test_a_full_state_file_refuses_the_run_and_keeps_the_queue(services, run, tmp_path):

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..adapters.notify.bucket_outbox import BucketOutbox
-from ..adapters.notify.changes_file import read_changes
+from ..adapters.notify.changes_file import Change, read_changes
 from ..adapters.notify.indexnow import submit_urls
 from ..adapters.notify.key_file import ServedKeyFiles
 from ..adapters.notify.ping import Ping
@@ -18,16 +18,17 @@ from ..adapters.site_output import naming_of, state_path_of
 from ..adapters.sitemap_lxml import write_sitemap
 from ..adapters.state.database import SqliteState, temporary_database
 from ..adapters.state.outbox import SqliteOutbox, outbox_in
+from ..application.generate import completed, reading_of
 from ..application.notify import OutboxAnnouncer
 from ..domain.locations import bucket_place
 from ..domain.notify import NotifySettings
-from ..domain.urls import folder_url, spell_path
+from ..domain.urls import folder_url, host_of, spell, spell_path
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence, Set
     from pathlib import Path
 
     from ..application.notify_ports import KeyFiles, Outbox, Recipient
-    from ..application.ports import StateFile
     from ..application.publishing.output import Output
     from ..application.request import GenerateRequest
     from ..application.result import NotifyOutcome
@@ -39,12 +40,6 @@ def announcer_of(output: Output) -> OutboxAnnouncer:
     settings = request.notify
     key_files = ServedKeyFiles(request, settings, state) if settings and settings.indexnow_key else None
     return announcer_over(request, outbox, key_files)
-
-
-def announcer_for(request: GenerateRequest, state: StateFile) -> OutboxAnnouncer:
-    settings, state = request.notify, SqliteState.of(state)
-    key_files = ServedKeyFiles(request, settings, state) if settings and settings.indexnow_key else None
-    return announcer_over(request, outbox_in(state), key_files)
 
 
 def announcer_over(request: GenerateRequest, outbox: Outbox, key_files: KeyFiles | None = None) -> OutboxAnnouncer:
@@ -79,6 +74,25 @@ def _send_from_afar(request: GenerateRequest, changes: Path) -> NotifyOutcome:
 
 
 def _queue_changes(announcer: OutboxAnnouncer, changes: Path) -> None:
-    site = announcer.request.name
-    if any(change.site == site for change in read_changes(changes)):
-        announcer.take_over(change.loc for change in read_changes(changes) if change.site == site and change.announce)
+    is_own = partial(_is_change_of, announcer.request.name, _hosts_of(announcer.request))
+    if any(map(is_own, read_changes(changes))):
+        announcer.take_over(change.loc for change in read_changes(changes) if change.announce and is_own(change))
+
+
+def unclaimed_change(requests: Sequence[GenerateRequest], changes: Path) -> Change | None:
+    """Reads the whole file. Returns its first change, if none belongs to any of these sites."""
+    sites = [(request.name, _hosts_of(request)) for request in requests]
+    first, is_claimed = None, False
+    for change in read_changes(changes):
+        first = first or change
+        is_claimed = is_claimed or any(_is_change_of(*site, change) for site in sites)
+    return None if is_claimed else first
+
+
+def _is_change_of(name: str, hosts: Set[str], change: Change) -> bool:
+    return change.site == name if change.site else host_of(change.loc) in hosts
+
+
+def _hosts_of(request: GenerateRequest) -> set[str]:
+    named = completed(request, [reading_of(each, 1).facts for each in request.sources]).allowed_hosts
+    return set(map(host_of, filter(None, (spell(host if "://" in host else f"https://{host}") for host in named))))

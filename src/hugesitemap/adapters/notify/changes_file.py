@@ -13,6 +13,7 @@ from ...domain.urls import spell
 
 class Change(NamedTuple):
     site: str
+    """Empty when the configuration had only one."""
     loc: str
     announce: bool
 
@@ -32,12 +33,12 @@ def read_changes(path: Path) -> Iterator[Change]:
 def _change(line: bytes, place: str) -> Change:
     try:
         row = json.loads(line)
-        site, loc, announce = row["site"], spell(row["loc"]), row.get("announce", True)
+        site, loc, announce = row.get("site", ""), spell(row["loc"]), row.get("announce", True)
         if isinstance(site, str) and loc and isinstance(announce, bool):
             return Change(site, loc, announce)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass
     raise SourceError(
-        f"{place} is not a change with a site and a loc. Nothing was sent. "
+        f"{place} is not a change with a URL as its loc. Nothing was sent. "
         "Pass on the file just as `generate --changes` wrote it."
     )

@@ -47,21 +47,22 @@ class ServedKeyFiles:
         """A key is never stored, so an old one's file is found by asking after each name in its folder."""
         folders = sorted(set(map(folder_of, self.urls)))
         removed: list[str] = []
-        for url, location in self._text_files({*folders, *self._state.note(_FOLDERS).split()}):
-            if url not in self.urls and was_ours(url) and INDEXNOW_KEY.fullmatch(_text_at(location)):
+        for url, location in self._files_in({*folders, *self._state.note(_FOLDERS).split()}):
+            if url not in self.urls and was_ours(url):
                 with suppress(SitemapError), _keeping_folder_time(location):
-                    store_holding(location).delete(name_of(location))
-                    removed.append(url)
+                    if INDEXNOW_KEY.fullmatch(_text_at(location)):
+                        store_holding(location).delete(name_of(location))
+                        removed.append(url)
         with suppress(sqlite3.Error):
             self._state.set_note(_FOLDERS, " ".join(folders))
         return removed
 
-    def _text_files(self, folder_urls: set[str]) -> Iterator[tuple[str, str]]:
-        """The URL and location of each."""
+    def _files_in(self, folder_urls: set[str]) -> Iterator[tuple[str, str]]:
+        """The URL and location of each that could be a key file."""
         for folder in folder_urls:
             if location := location_serving(folder, self._request):
-                with suppress(OSError, SitemapError):
-                    for name in os.listdir(location):
+                with suppress(SitemapError):
+                    for name in store_holding(f"{location}any").names_ending(".txt"):
                         yield folder + spell_path(name), location + name
 
     def _write(self, location: str, key: str) -> None:

@@ -16,7 +16,7 @@ from contextlib import contextmanager
 
 from ...application.notify_ports import Backlog
 from ...domain.errors import PublishError
-from ...domain.publishing.changes import REMOVED, ChangeBatch
+from ...domain.publishing.changes import REMOVED, UNLISTED, WITHHELD, ChangeBatch
 from ...domain.sitemap.batch import DEFAULTED, Batch
 from ...domain.sitemap.digests import extension_text
 from .database import REPLACED, SqliteState, note_in
@@ -56,11 +56,13 @@ class SqliteOutbox:
         with self._transaction(_UNPUBLISHED):
             self._store_mark(_STAGED, int(time.time()))
             for change in changes:
-                rows = zip(change.kinds, *change.entries.columns, strict=True)
-                self._database.executemany(
-                    "INSERT OR REPLACE INTO notify_staged (loc, checksum, format) VALUES (?, ?, 2)",
-                    [(entry[0], None if kind == REMOVED else _checksum(*entry)) for kind, *entry in rows],
-                )
+                rows: list[tuple[str, int | None]] = []
+                for kind, *entry in zip(change.kinds, *change.entries.columns, strict=True):
+                    if kind in (UNLISTED, WITHHELD):  # An earlier run may have queued it.
+                        self._database.execute("DELETE FROM notify_queue WHERE loc = ?", entry[:1])
+                    else:
+                        rows.append((entry[0], None if kind == REMOVED else _checksum(*entry)))
+                self._database.executemany("REPLACE INTO notify_staged (loc, checksum, format) VALUES (?, ?, 2)", rows)
 
     def is_staged(self) -> bool:
         return bool(self.mark(_STAGED))

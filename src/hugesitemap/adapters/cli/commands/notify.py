@@ -43,18 +43,17 @@ def command(invocation: Invocation, selection: str, changes: Path | None, discar
     if not sites:
         raise ConfigurationError("no selected site has a [site.notify] table. Add one with indexnow_key, say.")
     if changes:
-        _check_changes(changes, {site.name for site in invocation.sites()})
+        _check_changes(changes, invocation.sites())
     return gravest([_notify(invocation, site, changes, discard=discard, dry_run=dry_run) for site in sites])
 
 
-def _check_changes(path: Path, configured: set[str]) -> None:
-    """The whole file, before anything is sent."""
-    from ...notify.changes_file import read_changes
+def _check_changes(path: Path, configured: list[SiteConfig]) -> None:
+    from ....composition import request_for
+    from ....composition.notify import unclaimed_change
 
-    named = {change.site for change in read_changes(path)}
-    if named and not named & configured:
+    if stray := unclaimed_change(list(map(request_for, configured)), path):
         raise ConfigurationError(
-            f"{path} holds changes of {', '.join(map(repr, sorted(named)[:5]))}, but no site has that name. "
+            f"{path} holds changes of {stray.site or stray.loc!r}, which belong to no configured site. "
             "Give both commands the same configuration."
         )
 
