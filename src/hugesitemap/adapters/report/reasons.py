@@ -18,7 +18,16 @@ def _problem(title: str, meaning: str) -> Reason:
 
 REASONS = {
     # Files
-    "built_in_rule": Reason("Private or technical files", "Hidden files, keys, logs and backups are never listed."),
+    "built_in_rule": Reason(
+        "Private or technical files", "Hidden files, keys, databases, logs and backups are not for visitors."
+    ),
+    "server_script": Reason(
+        "Server programs", "Files such as PHP scripts run on the server, and are not pages themselves."
+    ),
+    "owner_only": Reason("Files that only their owner may read", "The web server would refuse them to visitors."),
+    "htaccess": Reason("Closed by .htaccess", "The web server denies them to visitors, or asks for a login."),
+    "error_page": Reason("Error pages", "The server shows them when something is wrong, as it does 404.html."),
+    "verification_file": Reason("Proofs of ownership", "They only show a search engine whose site this is."),
     "ignored": Reason("Left out by a rule", "One of the site's own rules says not to list these."),
     "not_kept": Reason("Not chosen by a rule", "The site lists only what its rules name, and none names these."),
     "nothing_kept_inside": Reason("Folders with nothing to list", "Everything in them was left out."),
@@ -62,7 +71,15 @@ REASONS = {
     "url_too_long": _problem("Addresses that are too long", "Search engines take at most 2,047 characters."),
     "url_too_short": _problem("Addresses that are too short", "The sitemap format needs at least 12 characters."),
     "too_many_cells": _problem("Rows with too many cells", "A comma or other separator in them lacks its quotes."),
+    "heading": Reason("Headings", "A title above a table, or its header again, names no page."),
+    "bare_word": _problem("Stray words", "Among full addresses, a lone word is an error message or a cut-off line."),
+    "marked_deleted": Reason("Deleted pages", "Their rows say that they were deleted."),
+    "error_status": Reason("Pages with errors", "The list says that they answer with an error, or not at all."),
+    "not_indexable": Reason("Not for search engines", "The list says that they may not appear in search results."),
     # Values
+    "invalid_deleted": _problem("Unclear whether deleted", "The column deleted says neither yes nor no."),
+    "control_character": _problem("Invisible characters", "A title or description held one, which became a space."),
+    "text_shortened": Reason("Shortened texts", "A video's title or description was longer than Google allows."),
     "invalid_lastmod": _problem("Unreadable dates", "These pages are listed with no date."),
     "implausible_lastmod": _problem("Impossible dates", "They lie in the future, or in 1970 or earlier."),
     "invalid_changefreq": _problem("Unknown change frequencies", "Only words such as daily or weekly are allowed."),

@@ -59,6 +59,3 @@ def _file_name(segment: str) -> str:
 
 def _first_file(paths: list[Path], otherwise: int) -> str:
     return str(next(filter(os.path.isfile, paths), paths[otherwise]))
-
-
-DiskStore = DiskFiles

@@ -111,6 +111,3 @@ def check_and_record(check: FileCheck, fetched: str | RefusedFileError, spool_pa
 def _is_meant_for_news(head: bytes) -> bool:
     """Some generators declare every extension in every file."""
     return NAMESPACES["news"].encode() in head and NAMESPACES["video"].encode() not in head
-
-
-OpenFile = object

@@ -11,7 +11,7 @@ from ...domain.web.page import Page, why_unlisted
 from ...domain.web.response import FetchError, StatusError
 from ...domain.web.robots import Robots
 from ..web.blocking import Web
-from ..web.html_page import parse_page
+from ..web.html_page import read_page
 from ..workers.waiting import result_of
 from .web import GooglebotRules, explained
 
@@ -42,7 +42,7 @@ def _fault(web: Web, url: str, robots: Robots | FetchError) -> Fault:
         return "sample-status", explained(StatusError(response))
     if isinstance(robots, FetchError):
         return "sample-blocked", f"robots.txt cannot be read ({robots}), which forbids everything"
-    page = parse_page(response.body, url, charset=response.charset) if response.is_html else Page(url)
+    page = read_page(response) if response.is_html else Page(url)
     page.add_headers(response.headers)
     if reason := why_unlisted(page):
         return CODE_OF_OUTCOME[reason[0]], reason[1]

@@ -57,7 +57,3 @@ class SetReader:
 
 def _refuse(code: str, file: str, line: int, detail: str) -> NoReturn:
     raise RefusedFileError(file, code, detail, line)
-
-
-def Listing(files, open_file):
-    return SetReader(files, lambda place: open_file(files.fetch(place)[0], place.name))
