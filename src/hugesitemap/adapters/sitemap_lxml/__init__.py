@@ -32,9 +32,11 @@ def read_published(request: GenerateRequest) -> PublishedSet:
 
 def _codec() -> Codec:
     from ...application.publishing.survey import Codec
+    from .comparison import differing_stretches
     from .inspection import inspect, marked_part, read_entries
+    from .libdeflate import gzip_compress
 
-    return Codec(inspect, marked_part, read_entries, _write_file)
+    return Codec(inspect, marked_part, read_entries, _write_file, gzip_compress, differing_stretches)
 
 
 def _write_file(name: str, stage: Stage | None, mark: Mark, entries: PackedBatch) -> SitemapFile:

@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
-from ...application.publishing.store import Stage, Staging, Version
+from ...application.publishing.store import Stage, Staging, Store, Version
 from ...domain.errors import PublishError, TryAgainError
 from ...domain.locations import BucketPlace
 from .bucket_client import Bucket, ChangedError, OddKeyError
@@ -74,7 +74,7 @@ class BucketFile:
             return file
 
 
-class BucketStore:
+class BucketStore(Store):
     def __init__(self, folder: BucketPlace, cache_control: str | None, silence: float) -> None:
         """The key of `folder` is empty, or ends in a slash."""
         self.bucket, self.prefix = Bucket(folder, silence), folder.key

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from ...application.publishing.store import Stage, Staging, Version
+from ...application.publishing.store import Stage, Staging, Store, Version
 from ...domain.errors import PublishError
 from .lock import output_lock
 from .staging import STAGING_SUFFIX, replace_file, sync_folder, while_in_use, write_atomically, write_synced
@@ -45,7 +45,7 @@ class LocalFile:
         raise FileNotFoundError
 
 
-class FolderStore:
+class FolderStore(Store):
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._staging: _FolderStaging | None = None

@@ -5,14 +5,19 @@ Every failure is a `SitemapError` that names the place, the cause and the remedy
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol
+
+from ...domain.urls import path_spelled_as
 
 if TYPE_CHECKING:
     from ...domain.publishing.commit import Step
     from ...domain.publishing.naming import Naming
     from ...domain.publishing.published import SitemapFile
+
+_LONGEST_NAME = 255
 
 
 class Version(NamedTuple):
@@ -42,6 +47,10 @@ class Stage(Protocol):
 
 class ReadableStore(Protocol):
     def file(self, name: str) -> StoredFile: ...
+
+    def name_for(self, url: str) -> str | None:
+        """Of the file that an index lists at `url`. None if it cannot be here."""
+        return last_segment(url)
 
     def version(self, name: str) -> Version | None:
         """None if there is no such file."""
@@ -107,3 +116,10 @@ class FileMemory(Protocol):
     def get(self, name: str, version: Version) -> SitemapFile | None: ...
 
     def replace_all(self, files: Sequence[tuple[SitemapFile, Version]]) -> None: ...
+
+
+def last_segment(url: str) -> str | None:
+    """None unless it is safe as the name of a file."""
+    name = path_spelled_as(url.rpartition("/")[2])
+    is_plain = name not in ("", ".", "..") and not any(each in "/\\" or each < " " for each in name)
+    return name if is_plain and len(os.fsencode(name)) <= _LONGEST_NAME else None

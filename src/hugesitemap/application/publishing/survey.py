@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,18 +10,18 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...domain.errors import PublishError
 from ...domain.publishing.naming import Naming, Part
 from ...domain.publishing.published import Child, PublishedSet, SitemapFile, short_digest
-from ...domain.urls import path_spelled_as
+from ...domain.sitemap.mark import Mark
 from ..tasks import results_in_order
 
 if TYPE_CHECKING:
     from ...domain.sitemap.batch import Batch, PackedBatch
-    from ...domain.sitemap.mark import Mark
     from ..ports import Workers
+    from .differences import DifferingStretches
     from .store import FileMemory, ReadableStore, Stage, StoredFile, Version
 
 _BYTES_PER_URL = 400
 """Of a stored file, for sizing the task that checks it."""
-_LONGEST_NAME = 255
+_TRUST = {"intact": 0, "edited": 0, "unmarked": 1, "unreadable": 2}
 
 
 class Codec(NamedTuple):
@@ -32,6 +31,8 @@ class Codec(NamedTuple):
     marked_part: Callable[[StoredFile], str | None]
     read_entries: Callable[[StoredFile, SitemapFile], Iterator[Batch]]
     write_file: Callable[[str, Stage | None, Mark, PackedBatch], SitemapFile]
+    compress: Callable[[bytes, int], bytearray]
+    differing_stretches: DifferingStretches
 
 
 class _IndexEntry(NamedTuple):
@@ -55,16 +56,56 @@ class Survey:
     def listing(self) -> dict[str, Version | None]:
         return self.store.list(self.naming)
 
+    @property
+    def entry_point(self) -> SitemapFile | None:
+        return self._entry_points.get(self.naming.entry_point)
+
     @cached_property
     def published(self) -> PublishedSet:
-        entry_points = self._entry_points()
+        entry_points = self._entry_points
+        first = next(iter(entry_points.values()), None)
         indexes = [list(self._index_entries(file)) for file in entry_points.values()]
         named = {entry.name for index in indexes for entry in index}
-        children = self._children(next(iter(entry_points.values()), None), indexes[0] if indexes else [])
+        children = self._children(first, indexes[0] if indexes else [])
         claimed = named.union(*(file.mark.retired for file in entry_points.values() if file.condition == "intact"))
         ours, unmarked, reserved = self._ownership(children, claimed)
         children = [replace(child, part=None) if child.part in reserved else child for child in children]
+        if orphans := self._orphans(first, children, ours - unmarked):
+            name = first.name if first else self.naming.entry_point
+            lost_index = SitemapFile(name, "edited", Mark(sources=first.mark.sources if first else ""), is_index=True)
+            entry_points = {name: lost_index} | {other: file for other, file in entry_points.items() if other != name}
+            children = sorted(orphans + [child for child in children if child.part], key=lambda child: child.file.first)
+            named.update(child.file.name for child in orphans)
         return PublishedSet(entry_points, tuple(children), frozenset(named), ours, unmarked, reserved)
+
+    def foreign_children(self) -> Iterator[str]:
+        """The URLs that another program's index names."""
+        for file in self._entry_points.values():
+            if file.condition == "unmarked" and file.is_index:
+                for batch in self.codec.read_entries(self.store.file(file.name), file):
+                    yield from batch.locs
+
+    def _orphans(self, entry_point: SitemapFile | None, children: list[Child], marked: Set[str]) -> list[Child]:
+        """Our shards are still the published set when their index is lost, cut short or written over."""
+        listed = {child.part for child in children if child.part}
+        if (
+            entry_point
+            and {
+                "intact": True,
+                "edited": not entry_point.is_index,
+                "unmarked": bool(listed),  # Its own children have our names: it is live, and being taken over.
+                "unreadable": False,
+            }[entry_point.condition]
+        ):
+            return []
+        names: dict[Part, str] = {}
+        for name in sorted(marked):
+            part = self.naming.part_of(name)
+            if part and part not in listed and not self.naming.is_bridge(name):
+                names[part] = self.naming.child(part) if self.naming.child(part) in marked else name
+        if not any(part.kind == "urls" for part in (*names, *listed)):
+            return []
+        return list(map(Child, self._inspected(list(names.values())), names))
 
     def _ownership(
         self, children: list[Child], claimed: Set[str]
@@ -75,9 +116,13 @@ class Survey:
         ours: set[str] = set()
         unmarked: set[str] = set()
         reserved = set(filter(None, map(naming.part_of, self.neighbours)))
+        recalled = self.store.recall([name for name in self.listing if name not in intact and naming.part_of(name)])
+        self._files.update(recalled)
         for name, version in self.listing.items():
             if part := naming.part_of(name):
-                marked = part.text if name in intact else self.codec.marked_part(self.store.file(name))
+                marked = (
+                    part.text if name in intact or name in recalled else self.codec.marked_part(self.store.file(name))
+                )
                 if marked == part.text or (marked is not None and naming.is_bridge(name)):
                     ours.add(name)
                 elif name in claimed and part not in reserved and version:
@@ -87,7 +132,9 @@ class Survey:
                     reserved.add(part)
         return frozenset(ours), frozenset(unmarked), frozenset(reserved)
 
+    @cached_property
     def _entry_points(self) -> dict[str, SitemapFile]:
+        """The most trustworthy first."""
         naming = self.naming
         versions = {name: version for name in (naming.entry_point, naming.twin) if (version := self.listing.get(name))}
         files = dict(zip(versions, self._inspected(list(versions)), strict=True))
@@ -101,7 +148,7 @@ class Survey:
             may_be_another = naming.named_with_gz and twin.condition == "unmarked"
             if may_be_another or twin.mark.part or (twin.condition == "unreadable" and naming.suffix != ".xml"):
                 del files[naming.twin]
-        return dict(sorted(files.items(), key=lambda item: item[1].condition == "unreadable"))
+        return dict(sorted(files.items(), key=lambda item: _TRUST[item[1].condition]))
 
     def _index_entries(self, index: SitemapFile) -> Iterator[_IndexEntry]:
         """As far as the index can be believed."""
@@ -109,8 +156,8 @@ class Survey:
         digests = iter(index.mark.children)
         for batch in self.codec.read_entries(self.store.file(index.name), index) if index.is_index else ():
             for loc, date in zip(batch.locs, batch.lastmods, strict=True):
-                name, digest = path_spelled_as(loc.rpartition("/")[2]), next(digests, "")
-                if name not in seen and _is_file_name(name):
+                name, digest = self.store.name_for(loc), next(digests, "")
+                if name and name not in seen:
                     seen.add(name)
                     yield _IndexEntry(name, date, digest)
 
@@ -136,7 +183,7 @@ class Survey:
         """From the cheapest place that knows: this machine, the store, or the file itself."""
         known, sizes = self._files, dict[str, int]()
         for name in (name for name in names if name not in known):
-            version = self.listing.get(name) if self.naming.fits(name) else self.store.version(name)
+            version = self.listing.get(name) or self.store.version(name)
             if version is None:
                 known[name] = SitemapFile(name, "unreadable")
             elif self.memory and (file := self.memory.get(name, version)):
@@ -148,8 +195,3 @@ class Survey:
         tasks = (((self.store.file(name),), sizes[name] // _BYTES_PER_URL) for name in unknown)
         known.update({file.name: file for file in results_in_order(self.workers, self.codec.inspect, tasks)})
         return [known[name] for name in names]
-
-
-def _is_file_name(name: str) -> bool:
-    is_plain = name not in ("", ".", "..") and not {"/", "\\", "\0"}.intersection(name)
-    return is_plain and len(os.fsencode(name)) <= _LONGEST_NAME
