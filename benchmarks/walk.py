@@ -3,6 +3,7 @@
 import json
 import os
 import random
+from itertools import count
 from pathlib import Path
 
 from harness import OURS, Bench, Row, check_same_urls, emptied
@@ -11,6 +12,16 @@ PEER = "hugesitemap==2.4.3"
 URL = "https://www.example.com/"
 IGNORE = ["*~", ".*", "*.txt", "*.log", "*.py", "zsvc/"]
 LISTED_ENDINGS = [".html"] * 10 + [".pdf"] * 3 + [".jpg"] * 5 + [".txt", ".py"]
+WORDS = ["a", "doc", "news", "report", "products", "IMG", "annual-review", "press_release", "2024", "handbook"]
+ODD_WORDS = ["price list", "Übersicht", "café & bar", "資料"]
+ROBOTS_RULES = [
+    *(f"Disallow: /{word}{number}x/" for word in WORDS for number in range(3)),
+    *(f"Disallow: /*?{name}=" for name in ("sort", "page", "session", "q", "utm_source", "filter", "replytocom")),
+    *(f"Disallow: /*.{ending}$" for ending in ("xls", "doc", "json", "cgi")),
+    *(f"Disallow: /*/{name}/" for name in ("print", "feed", "embed", "trackback", "amp")),
+    *("Disallow: /*preview", "Disallow: /*-draft", "Allow: /news1x/open", "Allow: /*.css$"),
+]
+"""Fifty, of the kinds that real files have. They close nothing, so that the list stays the same."""
 
 
 def touch(path: str, chance: random.Random) -> None:
@@ -32,9 +43,29 @@ def fill_tree(root: Path, files: int, stem: str = "doc-", per_folder: int = 100)
             touch(f"{folder}/{stem}{chance.getrandbits(40):010x}{chance.choice(LISTED_ENDINGS)}", chance)
 
 
+def fill_uneven_tree(root: Path, files: int) -> None:
+    """Folders of 5 to 265 files, one to eight levels deep. One name in a hundred needs encoding."""
+    chance = random.Random(1)
+    parents = [(str(root), 0)]
+    for number in count():
+        parent, depth = chance.choice(parents)
+        folder = f"{parent}/zsvc" if number % 200 == 199 else f"{parent}/{chance.choice(WORDS)}{number}"
+        os.makedirs(folder, exist_ok=True)
+        if depth < 7 and chance.random() < 0.15 and not folder.endswith("zsvc"):
+            parents.append((folder, depth + 1))
+        size = min(files, chance.randint(5, 265))
+        for _ in range(size):
+            stem = chance.choice(ODD_WORDS if chance.random() < 0.01 else WORDS)
+            touch(
+                f"{folder}/{stem}-{chance.getrandbits(chance.randint(32, 64)):x}{chance.choice(LISTED_ENDINGS)}", chance
+            )
+        if not (files := files - size):
+            return
+
+
 def standard_tree(bench: Bench, files: int = 1_000_000) -> Path:
-    count = bench.sized(files) if files > 200 else files
-    return bench.built(f"tree-{count}", lambda root: fill_tree(root, count))
+    size = bench.sized(files) if files > 200 else files
+    return bench.built(f"uneven-tree-{size}", lambda root: fill_uneven_tree(root, size))
 
 
 def site_options(bench: Bench, tree: Path, output: Path, *, gzip: bool = False, **filters) -> dict:
@@ -75,17 +106,18 @@ def rows(bench: Bench):
     output = bench.folder / "ours"
     plain_peer = None
 
-    def again(tree, name, peer, **settings):
+    def again(tree, name, peer, target, **settings):
         before = stamps(output)
         ours = bench.time_ours([OURS, "generate"], **site_options(bench, tree, output, **settings))
         touched = sum(before[file] != stamp for file, stamp in stamps(output).items())
-        return Row(name, ours, "2.4.3, plain", peer, 18, f"{touched} files touched")
+        return Row(name, ours, "2.4.3, plain", peer, target, f"{touched} files touched")
 
     if bench.wants("walk"):
         tree = standard_tree(bench)
         ours, plain_peer = first_runs(bench, tree, ignore=IGNORE)
-        yield Row("walk", ours, "2.4.3", plain_peer, 10)
-        yield again(tree, "walk again, nothing changed", plain_peer, ignore=IGNORE)
+        yield Row("walk", ours, "2.4.3", plain_peer, 13)
+        yield again(tree, "walk again, nothing changed", plain_peer, 20, ignore=IGNORE)
+        yield with_robots_txt(bench, tree, ours)
     if bench.wants("walk, no filters"):
         ours, peer = first_runs(bench, standard_tree(bench))
         yield Row("walk, no filters", ours, "2.4.3", peer, 4)
@@ -94,14 +126,26 @@ def rows(bench: Bench):
         ours, peer = first_runs(bench, tree, gzip=True, ignore=IGNORE)
         mine, theirs = (sum(p.stat().st_size for p in (bench.folder / n).iterdir()) for n in ("ours", "peer"))
         yield Row("walk, gzip", ours, "2.4.3", peer, 4, f"{mine:,} bytes against {theirs:,}")
-        yield again(tree, "walk again, gzip, nothing changed", plain_peer, gzip=True, ignore=IGNORE)
+        yield again(tree, "walk again, gzip, nothing changed", plain_peer, 18, gzip=True, ignore=IGNORE)
         yield small_change(bench, tree, peer)
     yield from start_up(bench)
 
 
+def with_robots_txt(bench: Bench, tree: Path, without) -> Row:
+    output = bench.folder / "ours"
+    (tree / "robots.txt").write_text("\n".join(["User-agent: *", *ROBOTS_RULES]))
+    try:
+        options = site_options(bench, tree, output, ignore=IGNORE)
+        ours = bench.time_ours([OURS, "generate"], before=lambda: emptied(output), **options)
+    finally:
+        (tree / "robots.txt").unlink()
+    check_same_urls(output, bench.folder / "peer")
+    return Row("walk, robots.txt of 50 rules", ours, "ourselves with none", without)
+
+
 def small_change(bench: Bench, tree: Path, peer) -> Row:
     output, chance = bench.folder / "ours", random.Random(2)
-    folders = sorted(tree.glob("*/*/part0"))
+    folders = sorted(folder for folder, _, _ in os.walk(tree) if "zsvc" not in folder)
     added, before = [], {}
 
     def add_files() -> None:

@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from hugesitemap.domain.errors import SitemapError
 from hugesitemap.domain.sitemap.dates import utc_text
 
-CONTENT = {"pages": True, "lastmod": "content"}
+CONTENT = {"pages": True}
 BUILT, REBUILT = 1_700_000_000, 1_710_000_000
 PAGE = (
     '<title>Title</title><script src="app.1a2b.js"></script><nav>Menu</nav>'
@@ -52,14 +53,63 @@ def test_new_content_with_a_fixed_mtime_still_gets_a_newer_date(site):
     assert dates[0] < dates[1] < dates[2]
 
 
-def test_lost_state_is_recovered_from_the_sitemap_and_pointed_out(site):
-    site.write({"a/index.html": PAGE}, BUILT)
+@pytest.mark.parametrize(
+    ("html", "moves"),
+    [
+        ("<main>Text</main><div>{}</div>", False),
+        ('<div class="body" role="main">Text</div><div class="sphinxsidebar">{}</div>', False),
+        ('<h1>Text</h1><div class="sidebar">{}</div><div id="footer">{}</div>', False),
+        ('<main>Text<div role="navigation">{}</div><a rel="next" href="/{}">{}</a></main>', False),
+        ("<main>Text. Last updated on <b>May {}, 2026</b> at 10:0{}</main>", False),
+        ("<main>Text. Generated 2026-05-0{}T10:00:0{}+00:00 &copy; 2020-202{}</main>", False),
+        (
+            '<main><a href="/guide.0a1b2c3{}.pdf">Text</a><a href="/a.zip?v={}">More</a><a href="#x{}">Up</a></main>',
+            False,
+        ),
+        ('<main><a href="/guide-0123456{}.pdf">Text</a></main>', False),
+        ("<main>The fair opens on May {}, 2026.</main>", True),
+        ("<main>The house was built in 192{}.</main>", True),
+        ('<div class="sidebar"><h1>Text {}</h1></div>', True),
+        ('<main><a href="/watch?v={}">Text</a></main>', True),
+        ('<main><a href="/item-1234567{}.html">Text</a></main>', True),
+    ],
+)
+def test_what_a_rebuild_or_another_pages_edit_changes_moves_no_date(site, html, moves):
+    site.write({"a.html": html.replace("{}", "1")}, BUILT)
     site.run(**CONTENT)
-    assert not site.result.tally.warnings
-    shutil.rmtree(site.state)
-    site.write({"a/index.html": PAGE, "new.html": ""}, REBUILT)
-    assert site.run(**CONTENT) == {"a/": utc_text(BUILT), "new.html": utc_text(REBUILT)}
-    assert "state_dir" in site.result.tally.warnings[0]
+    site.write({"a.html": html.replace("{}", "2")}, REBUILT)
+    assert site.run(**CONTENT) == {"a.html": utc_text(REBUILT if moves else BUILT)}
+
+
+def builders_sitemap(site, dates):
+    entries = "".join(
+        f"<url><loc>{site.url}{path}</loc><lastmod>{date}</lastmod></url>" for path, date in dates.items()
+    )
+    return f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
+
+
+def test_new_content_takes_its_own_date_else_the_builders_else_its_files(site):
+    site.output = site.root / "sitemap.xml"
+    dated = '<meta property="article:modified_time" content="2021-02-03T04:05:06Z">'
+    dates = {"own.html": "2020-01-01", "a/index.html": "2020-01-02", "b": "2020-01-03", "odd.html": "0001-01-01"}
+    files = {"own.html": dated, "a/index.html": "", "b.html": "", "odd.html": "", "plain.html": ""}
+    site.write({**files, "sitemap.xml": builders_sitemap(site, dates)}, BUILT)
+    first = {"own.html": "2021-02-03T04:05:06Z", "a/": "2020-01-02", "b.html": "2020-01-03"}
+    first |= dict.fromkeys(["odd.html", "plain.html"], utc_text(BUILT))
+    assert site.run(**CONTENT) == first
+    shutil.rmtree(site.root)
+    dates |= {"a/index.html": "2022-01-01", "b": "2022-01-01"}
+    site.write({**files, "b.html": "Edited", "sitemap.xml": builders_sitemap(site, dates)}, REBUILT)
+    assert site.run(**CONTENT) == first | {"b.html": "2022-01-01"}
+
+
+def test_a_date_from_a_wrong_clock_is_not_kept(site, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: 4_000_000_000)
+        site.write({"a.html": PAGE}, 4_000_000_000)
+        site.run(**CONTENT)
+    site.write({"a.html": PAGE}, BUILT)
+    assert site.run(**CONTENT) == {"a.html": utc_text(BUILT)}
 
 
 def test_files_that_are_gone_are_forgotten(site):
@@ -70,16 +120,15 @@ def test_files_that_are_gone_are_forgotten(site):
     site.run(**CONTENT)
     site.run(**CONTENT)
     with closing(sqlite3.connect(next(site.state.glob("*.sqlite")))) as state:
-        for table in ("pages_files", "pages_dates"):
-            assert state.execute(f"SELECT loc FROM {table}").fetchall() == [(f"{site.url}b.html",)]
+        assert state.execute("SELECT loc FROM page_facts").fetchall() == [(f"{site.url}b.html",)]
 
 
 builds = st.dictionaries(st.sampled_from(["a.html", "b.html"]), st.sampled_from(["one", "two", "six"]))
 
 
 @settings(max_examples=40)
-@given(runs=st.lists(st.tuples(builds, st.sampled_from(["publish", "fail", "dry"])), min_size=3, max_size=6))
-def test_failed_and_dry_runs_never_make_a_date_wrong(new_site, runs):
+@given(runs=st.lists(st.tuples(builds, st.sampled_from(["publish", "forget", "fail", "dry"])), min_size=3, max_size=6))
+def test_failed_runs_dry_runs_and_lost_state_never_make_a_date_wrong(new_site, runs):
     site, live, dates = new_site(), {}, {}
     for number, (build, kind) in enumerate([({"a.html": "one", "b.html": "one"}, "publish"), *runs]):
         shutil.rmtree(site.root)
@@ -89,7 +138,10 @@ def test_failed_and_dry_runs_never_make_a_date_wrong(new_site, runs):
         elif kind == "dry":
             site.run(dry_run=True, **CONTENT)
         else:
+            if kind == "forget":
+                shutil.rmtree(site.state)
             before, dates = dates, site.run(**CONTENT)
             for name in build.keys() & live.keys():
                 assert dates[name] == before[name] if build[name] == live[name] else dates[name] > before[name]
+            assert not site.result.warnings
             live = build

@@ -1,9 +1,11 @@
 import os
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 
+from hugesitemap import generate_sitemap
 from hugesitemap.domain.errors import SourceError
 from hugesitemap.domain.sitemap.dates import utc_text
 from hugesitemap.domain.urls import spell_path
@@ -77,6 +79,44 @@ def test_a_build_folder_that_git_ignores_is_pointed_out(site):
     site.write({"a.html": ""})
     assert site.run(**GIT) == {"a.html": None}
     assert '"content"' in site.result.tally.warnings[0]
+
+
+def test_it_works_in_the_hooks_of_a_checkout_and_of_a_bare_repository(site, tmp_path, new_site, monkeypatch):
+    commit(site, 0, "a.html")
+    git(tmp_path, "clone", "--bare", ".", "bare.git")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GIT_DIR", ".git")
+    assert site.run(**GIT) == {"a.html": utc_text(DAY[0])}
+    deployed = new_site()
+    deployed.write({"a.html": ""})
+    monkeypatch.chdir(tmp_path / "bare.git")
+    monkeypatch.setenv("GIT_DIR", ".")
+    monkeypatch.setenv("GIT_WORK_TREE", str(deployed.root.parent))
+    assert deployed.run(**GIT) == {"a.html": utc_text(DAY[0])}
+
+
+def test_another_users_checkout_is_refused_with_gits_remedy(site, monkeypatch):
+    commit(site, 0, "a.html")
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    with pytest.raises(SourceError, match=r"git config --global --add safe\.directory"):
+        site.run(**GIT)
+
+
+def test_git_may_compose_accents_that_the_disk_keeps_apart(site):
+    composed, apart = "caf\u00e9.html", "cafe\u0301.html"
+    commit(site, 0, composed)
+    (site.root / composed).rename(site.root / apart)
+    assert site.run(**GIT) == {spell_path(apart): utc_text(DAY[0])}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a shell")
+def test_a_git_that_hangs_fails_the_run(site, tmp_path, monkeypatch):
+    (tmp_path / "git").write_text("#!/bin/sh\nexec sleep 60\n")
+    (tmp_path / "git").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    with pytest.raises(SourceError, match="git said nothing"):
+        generate_sitemap(replace(site.request(**GIT), max_silence=0.1))
 
 
 def test_no_repository_and_no_git_are_refused(new_site, monkeypatch):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from support.sitemaps import assert_passes_official_schemas, parse
 
-from hugesitemap.adapters.filesystem import page_reading
+from hugesitemap.adapters.filesystem import changed_files, page_reading
 from hugesitemap.adapters.workers import pool as workers
 from hugesitemap.application.request import DirectoryRequest
 from hugesitemap.composition import explain_path, generate_sitemap
@@ -98,25 +98,73 @@ def test_hreflang_links_carry_over_as_listed_urls(site):
     assert_passes_official_schemas(site.output)
 
 
-def test_only_changed_files_are_read_again(site, monkeypatch):
+def test_only_pages_whose_bytes_changed_are_parsed_again(site, monkeypatch):
     site.write({"a.html": " " * len(NOINDEX), "b.html": "", "c.html": NOINDEX})
     site.run(pages=True)
-    read, read_file = [], page_reading.read_file
-    monkeypatch.setattr(page_reading, "read_file", lambda loc, *rest: read.append(loc) or read_file(loc, *rest))
-    site.write({"a.html": NOINDEX})
+    parsed, parse = [], page_reading._page_facts
+    monkeypatch.setattr(page_reading, "_page_facts", lambda *given: parsed.append(given[1]) or parse(*given))
+    site.write({"a.html": NOINDEX, "c.html": NOINDEX})
     assert list(site.run(pages=True)) == ["b.html"]
-    assert (read, site.result.skipped["noindex"]) == ([f"{site.url}a.html"], 2)
+    assert (parsed, site.result.skipped["noindex"]) == ([f"{site.url}a.html"], 2)
 
 
 def test_a_changed_setting_is_applied_to_remembered_pages(site):
-    site.write({"a.html": canonical("/a"), "b.html": ""})
-    assert list(site.run(pages=True)) == ["b.html"]
-    assert list(site.run(**CLEAN)) == ["a", "b"]
+    site.write({"a.html": '<link rel=alternate hreflang=en href="/a.html">'})
+    site.run(pages=True)
+    site.run(**CLEAN)
+    assert [link.get("href") for link in parse(site.output).iter("{*}link")] == [f"{site.url}a"]
+
+
+@pytest.mark.parametrize(
+    ("name", "href", "listed"),
+    [
+        ("a.html", "/a", "a"),
+        ("a.html", "/a/", "a/"),
+        ("sub/index.html", "index.html", "sub/index.html"),
+        ("sub/index.html", "/sub", "sub"),
+        ("index.html", "https://example.com", ""),
+    ],
+)
+def test_a_page_is_listed_as_its_canonical_spells_it(site, name, href, listed):
+    site.write({name: canonical(href)})
+    assert list(site.run(pages=True)) == [listed]
+    assert explain_path(site.request(pages=True), site.root / name)[0].url == site.url + listed
+
+
+def test_two_files_with_one_url_do_not_take_turns(site):
+    for mtime in (1_700_000_000, 1_710_000_000):
+        site.write({"a.html": canonical("/a/") + "Moved", "a/index.html": "Text"}, mtime)
+        assert list(site.run(pages=True)) == ["a/"]
+    assert (site.result.status, site.result.skipped["duplicate"]) == ("unchanged", 1)
+
+
+@pytest.mark.parametrize("prefix", ["https://example.com/docs/", "http://localhost:1313/"])
+def test_a_site_built_for_another_address_is_refused(site, prefix):
+    paths = {"index.html": "", "a/index.html": "a/", "b.html": "b"}
+    site.write({name: canonical(prefix + path) for name, path in paths.items()} | {"other.html": ""})
+    with pytest.raises(ConfigurationError, match=f'url = "{prefix}"'):
+        site.run(pages=True)
+    assert not site.output.exists()
+
+
+def test_error_pages_and_verification_files_are_left_out(site):
+    names = ["404.html", "404/index.html", "de/404.html", "google0123456789abcdef.html", "http/404.html", "405.html"]
+    site.write(dict.fromkeys(names, ""))
+    assert list(site.run(pages=True)) == ["405.html", "http/404.html"]
+    assert site.result.skipped.items() >= {"error_page": 3, "verification_file": 1}.items()
+    assert "'!/404.html'" in explain_path(site.request(pages=True), site.root / "404.html")[0].reason
+
+
+def test_a_robots_txt_below_the_hosts_root_is_disregarded(site):
+    site.url += "docs/"
+    site.output = site.root / "sitemap.xml"
+    site.write({"a.html": "", "robots.txt": "User-agent: *\nDisallow: /"})
+    assert list(site.run(pages=True)) == ["a.html"]
 
 
 def test_worker_processes_give_the_same_sitemap(site, monkeypatch):
     site.write({f"{number}.html": NOINDEX * (number % 3 == 0) for number in range(30)})
     monkeypatch.setattr(workers, "_INLINE_URLS", 0)
-    monkeypatch.setattr(page_reading, "_TASK_SIZE", 100)
+    monkeypatch.setattr(changed_files, "_TASK_SIZE", 100)
     assert generate_sitemap(replace(site.request(**CLEAN), jobs=2)).url_count == 20
     assert generate_sitemap(replace(site.request(**CLEAN), jobs=1, state_dir=site.state / "2")).status == "unchanged"

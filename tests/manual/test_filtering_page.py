@@ -5,7 +5,6 @@ import pytest
 from support.sitemaps import make_tree, published
 
 from hugesitemap.adapters.cli.main import main
-from hugesitemap.domain.filters import BUILT_IN_PATTERNS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "filtering.md").read_text(encoding="utf-8")
 SITE = """
@@ -31,7 +30,3 @@ def test_each_example_lists_what_the_page_says(tmp_path, monkeypatch, filters, l
     Path("sites.toml").write_text(SITE + filters)
     assert main(["--config", "sites.toml", "generate"]) == 0
     assert list(published("out/sitemap.xml")) == ["https://example.com" + path for path in listed.split()]
-
-
-def test_the_page_has_the_built_in_rules():
-    assert tuple(blocks("gitignore")[0].split()) == BUILT_IN_PATTERNS

@@ -224,6 +224,22 @@ def test_memory_does_not_grow_with_the_site(tmp_path):
     assert peak(90_000) < 1.15 * peak(30_000)
 
 
+def test_memory_does_not_grow_with_the_number_of_huge_folders(tmp_path, monkeypatch):
+    def peak(count):
+        root = make_tree(tmp_path / str(count), *(f"{n // 60}/{n:0200}" for n in range(60 * count)))
+        tracemalloc.start()
+        from_tree(root, tmp_path / f"{count}.xml", max_urls=200, jobs=1)
+        try:
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    monkeypatch.setattr(folders, "NAMES_AT_ONCE", 50)
+    peak(2)
+    names_of_30_folders = 30 * 60 * 250
+    assert peak(40) - peak(10) < names_of_30_folders / 2
+
+
 def test_workers_serve_a_thread_in_a_script_with_no_main_guard(root, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
@@ -265,7 +281,7 @@ def test_the_explicit_api_takes_a_content_source_of_the_users_own(root, tmp_path
         ("a", URL + "a/"),
         ("", URL),
         ("a/draft.html", "ignored by 'draft*' in {root}/a/.rules, line 2"),
-        (".git/config", "its folder .git/ is left out: it is ignored by '.*' in the built-in rules"),
+        (".git/config", "its folder .git/ is left out: the built-in rules take it for a hidden"),
         ("a/old.html", "taken out by '!old*' in the keep list"),
         ("images/a.png", "no keep rule matches"),
         ("images", "nothing listed in it"),

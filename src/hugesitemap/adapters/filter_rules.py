@@ -9,8 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..application.request import StrPath, absolute
+from ..domain.built_sites import ERROR_PAGE_PATTERNS, UrlStyle
 from ..domain.errors import ConfigurationError
-from ..domain.filters import BUILT_IN, BUILT_IN_PATTERNS, OWN, FilterSpec, FolderFilter, Layer
+from ..domain.filters import ERROR_PAGES, OWN, FilterSpec, FolderFilter, Layer
+from ..domain.leftovers import SCRIPT_ENDINGS
 from ..domain.patterns import NamePattern, PathRule, RuleSet, rule_set
 
 _MOST_RULE_BYTES = 1 << 20
@@ -25,11 +27,17 @@ _Line = tuple[str, str, int | None]
 """A pattern, its source and its line number."""
 
 
-def root_filter(spec: FilterSpec, own_patterns: Sequence[str]) -> FolderFilter:
-    ignore: list[_Line] = [(pattern, BUILT_IN, None) for pattern in BUILT_IN_PATTERNS]
+def root_filter(spec: FilterSpec, own_patterns: Sequence[str], style: UrlStyle | None = None) -> FolderFilter:
+    keep = _configured(spec.keep_patterns, spec.keep_file, "keep")
+    # To keep a kind of script, or to strip its extension, is to say that such scripts are pages.
+    wanted = (*(text.strip() for text, _, _ in keep if not text.startswith("!")), *(style.endings if style else ()))
+    ignore: list[_Line] = [
+        (f"!*.{ending}", "", None) for ending in SCRIPT_ENDINGS if any(text.endswith(f".{ending}") for text in wanted)
+    ]
+    if style and style.pages:
+        ignore += [(pattern, ERROR_PAGES, None) for pattern in ERROR_PAGE_PATTERNS]
     ignore += _configured(spec.patterns, spec.ignore_file, "ignore")
     ignore += [(pattern, OWN, None) for pattern in own_patterns]
-    keep = _configured(spec.keep_patterns, spec.keep_file, "keep")
     return FolderFilter(
         ignore=(Layer(_parsed(ignore)),),
         keep=(Layer(_parsed(keep)),) if spec.has_keep_side else None,

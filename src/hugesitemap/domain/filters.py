@@ -1,8 +1,8 @@
 """Which names of a folder are listed.
 
 1. Our own files are never listed.
-2. The ignore side is read as git reads it: built-in rules, inline patterns, the rule file, then nested files
-   from shallow to deep. The last match decides, and an ignored folder is not entered.
+2. The ignore side is read as git reads it: the built-in rules (`leftovers`), inline patterns, the rule file, then
+   nested files from shallow to deep. The last match decides, and an ignored folder is not entered.
 3. If the keep side has a source, the last of its rules to match a path, or a folder above it, must be positive.
 """
 
@@ -14,17 +14,20 @@ from os import PathLike
 from typing import NamedTuple
 
 from .errors import ConfigurationError
+from .leftovers import INDEX_SCRIPT, SCRIPT_ENDINGS, Leftover, is_named_for_backups, leftovers_among
 from .patterns import PathRule, RuleSet
 
-BUILT_IN_PATTERNS = (
-    *(".*", "*~", "*.bak", "*.swp", "*.orig", "*.log"),
-    *("*.pem", "*.key", "*.sql", "*.sql.gz", "wp-config.php", "lost+found/"),
-)
-BUILT_IN = "the built-in rules"
+ERROR_PAGES = "the built-in rules for error pages"
 OWN = "our own files"
 """Values of `PathRule.source` that have a reason of their own."""
 
-_REASONS = {BUILT_IN: "built_in_rule", OWN: "own_file"}
+_REASONS: dict[object, str] = {
+    ERROR_PAGES: "error_page",
+    OWN: "own_file",
+    Leftover.SCRIPT: "server_script",
+    Leftover.VERIFICATION: "verification_file",
+}
+_EVERY_SCRIPT = tuple(f"*.{ending}" for ending in SCRIPT_ENDINGS)
 
 
 @dataclass(frozen=True)
@@ -73,18 +76,36 @@ class FolderFilter(NamedTuple):
     """The last keep rule that matched this folder or one above it."""
     nested_keep: bool = False
     """Whether a keep file may still turn up further down."""
+    in_backups: bool = False
 
     @property
     def kept_whole(self) -> bool:
-        """If not, the folder's URL is listed only when something in it is."""
         return self.keep is None or _is_positive(self.inherited)
+
+    @property
+    def listed_when_empty(self) -> bool:
+        return self.kept_whole and not self.in_backups
 
     @property
     def may_keep_something(self) -> bool:
         return self.kept_whole or self.nested_keep or any(layer.rules.has_positive for layer in self.keep or ())
 
-    def ignored(self, names: list[str], *, folders: bool) -> dict[str, Match]:
-        return {name: match for name, match in _matches(self.ignore, names, folders).items() if not match.rule.negated}
+    def ignored(self, names: list[str], *, folders: bool) -> dict[str, Match | Leftover]:
+        """Each with its cause. The index script passes, because it stands for its folder."""
+        found: dict[str, Match | Leftover] = {**leftovers_among(names, folders=folders, in_backups=self.in_backups)}
+        found.pop(INDEX_SCRIPT, None)
+        for name, match in _matches(self.ignore, names, folders).items():
+            if not match.rule.negated:
+                found[name] = match
+            # Whoever wants their PHP pages back does not mean wp-config.php.
+            elif found.get(name) is Leftover.SCRIPT or not match.rule.text.rstrip().endswith(_EVERY_SCRIPT):
+                found.pop(name, None)
+        return found
+
+    def taken_back(self, name: str, *, folders: bool) -> PathRule | None:
+        """The `!` pattern of the ignore side that decides the name."""
+        match = _matches(self.ignore, [name], folders).get(name)
+        return match.rule if match and match.rule.negated else None
 
     def keep_matches(self, names: list[str], *, folders: bool) -> dict[str, Match]:
         """Names that are missing here share the folder's verdict."""
@@ -97,8 +118,8 @@ class FolderFilter(NamedTuple):
         dropped: dict[str, list[str]] = {}
         if ignored := self.ignored(names, folders=folders):
             names = [name for name in names if name not in ignored]
-            for name, match in ignored.items():
-                dropped.setdefault(_REASONS.get(match.rule.source, "ignored"), []).append(name)
+            for name, cause in ignored.items():
+                dropped.setdefault(reason_for(cause), []).append(name)
         if self.keep is not None and not folders:
             default = self.kept_whole
             exceptions = {n for n, m in self.keep_matches(names, folders=False).items() if m.rule.negated == default}
@@ -108,10 +129,18 @@ class FolderFilter(NamedTuple):
 
     def enter(self, name: str) -> FolderFilter:
         ignore = _entered(self.ignore, name)
+        in_backups = self.in_backups or is_named_for_backups(name)
         if self.keep is None:
-            return self if ignore is self.ignore else FolderFilter(ignore, None)
+            is_same = ignore is self.ignore and in_backups == self.in_backups
+            return self if is_same else FolderFilter(ignore, None, in_backups=in_backups)
         inherited = self.keep_matches([name], folders=True).get(name, self.inherited)
-        return FolderFilter(ignore, _entered(self.keep, name), inherited, self.nested_keep)
+        return FolderFilter(ignore, _entered(self.keep, name), inherited, self.nested_keep, in_backups)
+
+
+def reason_for(cause: Match | Leftover) -> str:
+    if isinstance(cause, Leftover):
+        return _REASONS.get(cause, "built_in_rule")
+    return _REASONS.get(cause.rule.source, "ignored")
 
 
 def _is_positive(match: Match | None) -> bool:

@@ -33,6 +33,11 @@ class PathRule(NamedTuple):
     source: str
     line: int | None
 
+    @property
+    def spells_out_name(self) -> bool:
+        """Whether its last part has no star."""
+        return self.steps[-1] is not None and ".*" not in self.steps[-1].regex
+
 
 class RuleSet:
     """Get one from `rule_set`, which shares the compiled expressions."""

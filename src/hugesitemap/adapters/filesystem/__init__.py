@@ -1,16 +1,16 @@
-"""Directories as a source, and careful writing of files."""
+"""Directories as a source."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ...application.directory import DirectoryRequest
 
 if TYPE_CHECKING:
-    from ...application.directory import LastmodMode
-    from ...application.ports import Source
-    from ...application.request import StrPath
     from ...domain.filters import FilterSpec
-    from .walk import TreeWalk
+    from ...domain.settings import StrPath
+    from .source import DirectorySource
 
 
 def walk_directory(
@@ -20,27 +20,12 @@ def walk_directory(
     filter_spec: FilterSpec,
     default_priority: float | None,
     directory_urls: bool = True,
-    follow_symlinks: bool = False,
-    pages: bool = False,
-    strip_extensions: Sequence[str] = (),
-    lastmod: LastmodMode = "mtime",
-) -> TreeWalk | Source:
-    """The `content_source` port. A plain walk can also be iterated as `SitemapEntry` values."""
-    from ...application.request import DirectoryRequest
-    from .walk import TreeWalk
+    directory: DirectoryRequest | None = None,
+    **more: Any,
+) -> DirectorySource:
+    """The `content_source` port. `directory` brings the other options; a wrapper may have changed the first five."""
+    from .source import DirectorySource
 
-    directory = DirectoryRequest(
-        root,
-        url_prefix,
-        directory_urls,
-        follow_symlinks=follow_symlinks,
-        pages=pages,
-        strip_extensions=strip_extensions,
-        lastmod=lastmod,
-    )
-    walk = TreeWalk(directory, filter_spec, default_priority)
-    if pages or strip_extensions or lastmod != "mtime":
-        from .built_site import BuiltSite
-
-        return BuiltSite(walk, directory)
-    return walk
+    options = directory or DirectoryRequest(root, url_prefix, **more)
+    directory = replace(options, root=root, url_prefix=url_prefix, directory_urls=directory_urls)
+    return DirectorySource(directory, filter_spec, default_priority)

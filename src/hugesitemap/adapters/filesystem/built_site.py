@@ -4,159 +4,128 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
-from dataclasses import replace
-from typing import TYPE_CHECKING, get_args
 
-from ...application.directory import LastmodMode
-from ...application.ordering import in_order
 from ...application.ports import Workspace
-from ...application.request import DirectoryRequest, GenerateRequest
-from ...domain.built_sites import INDEX_NAMES, UrlStyle, is_html, is_page
+from ...domain.built_sites import is_html, is_page
 from ...domain.errors import ConfigurationError, SourceError
 from ...domain.sitemap.batch import Batch
 from ...domain.sitemap.dates import plausible_utc_texts
-from ...domain.tally import Tally
-from .content_dates import ContentDates
+from ...domain.urls import folder_url
+from .changed_files import with_facts
+from .content_dates import ContentDates, Renamed
 from .git_dates import GitDates
-from .page_reading import FileReader, read_file
-from .robots import TreeRobots
+from .page_reading import Facts, Reading
+from .tree import Tree
 
-if TYPE_CHECKING:
-    from .walk import TreeWalk
-
-_FILES_AT_ONCE = 4_000
-"""A page with many alternates takes kilobytes."""
-
-
-def explain_page(
-    walk: TreeWalk, directory: DirectoryRequest, loc: str, request: GenerateRequest
-) -> tuple[str | None, str]:
-    """For a URL that the walk lists: the URL that is published, or None and a clause that says why none is."""
-    style = _style_of(walk, directory)
-    if not directory.pages:
-        return style.listed_url(loc), ""
-    if loc.endswith("/") and not (loc := _index_of(walk, loc)):
-        return None, "it has no index.html, and pages = true lists only pages"
-    if not is_page(loc):
-        return None, "it is neither HTML nor PDF, and pages = true lists only those"
-    url, robots = style.listed_url(loc), TreeRobots(walk, request)
-    if not robots.allows(url):
-        return None, f"it is forbidden by {robots.rule_against(url)}"
-    if is_html(loc) and (clause := read_file(loc, walk.path_of(loc), style).clause):
-        return None, clause
-    return url, ""
+_MOST_PREFIXES = 1_000
 
 
 class BuiltSite:
-    def __init__(self, walk: TreeWalk, directory: DirectoryRequest) -> None:
-        if directory.lastmod not in get_args(LastmodMode):
-            choices = ", ".join(get_args(LastmodMode))
-            raise ConfigurationError(f"lastmod of a directory is {directory.lastmod!r}. Give one of {choices}.")
-        self._walk = walk
-        self._directory = directory
-        self._style = _style_of(walk, directory)
+    def __init__(self, tree: Tree, workspace: Workspace) -> None:
+        self._tree = tree
+        self._directory = tree.directory
+        self._workspace = workspace
+        self._tally = workspace.tally
+        self._pages_listed = 0
+        self._other_prefixes = Counter[str]()
 
-    def batches(self, workspace: Workspace) -> Iterator[Batch]:
+    def entries(self, walked: Iterable[Batch]) -> Iterator[Batch]:
         try:
-            entries = self._entries(workspace)
-            yield from in_order(entries, workspace) if self._style.renames else filter(None, entries)
+            yield from self._entries(walked)
         except sqlite3.Error as error:
             raise SourceError(
-                f"cannot keep track of the files in {self._walk.root}: {error}. The published sitemap was left as "
-                f"it is. Free some space for {workspace.state.path} and in the temporary folder."
+                f"cannot keep track of the files in {self._tree.root}: {error}. The published sitemap was left as "
+                f"it is. Free some space for {self._workspace.state.path} and in the temporary folder."
             ) from error
 
-    def _entries(self, workspace: Workspace) -> Iterator[Batch]:
-        """Stages see each entry under the URL it was walked by, and so in order. Renaming comes last."""
-        walk, directory, style, tally = self._walk, self._directory, self._style, workspace.tally
+    def _entries(self, walked: Iterable[Batch]) -> Iterator[Batch]:
+        """Files are read in the walk's order. Renaming breaks that order, so they are sorted again before dating."""
+        tree, workspace, dating = self._tree, self._workspace, self._directory.dating
         with ExitStack() as cleanup:
-            robots = TreeRobots(walk, workspace.request) if directory.pages else None
-            git = content = None
-            if directory.lastmod == "git":
-                git = cleanup.enter_context(closing(GitDates(walk.root, workspace.now)))
-            elif directory.lastmod == "content":
-                content = cleanup.enter_context(closing(ContentDates(workspace, directory, style)))
-            reader = FileReader(workspace, directory, style) if directory.pages or content else None
-            for batch in self._walked(workspace):
-                if robots:
-                    batch = self._allowed_pages(batch, robots, tally)
-                if reader:
-                    batch, digests = self._read(batch, reader, tally)
-                    if content:
-                        batch.lastmods = content.dates(batch.locs, self._file_mtimes(batch, workspace.now), digests)
+            sorter = cleanup.enter_context(closing(workspace.new_sorter()))
+            content = cleanup.enter_context(closing(ContentDates(tree, workspace))) if dating == "content" else None
+            git = cleanup.enter_context(closing(GitDates(tree.root, workspace))) if dating == "git" else None
+
+            def is_read(loc: str) -> bool:
+                return content is not None or (self._directory.pages and is_html(loc))
+
+            reading = Reading(tree.style, workspace.request.timezone, bool(content and content.migrates))
+            batches = map(self._pages_of, walked) if self._directory.pages else walked
+            for batch, facts in with_facts(batches, tree, reading, workspace, is_read):
+                entries = self._renamed(batch, facts)
                 if git:
-                    paths = [self._file_of(loc)[len(walk.url_prefix) :] for loc in batch.locs]
-                    batch.lastmods = git.dates(paths, tally)
-                elif directory.lastmod == "none":
-                    batch.lastmods = [""] * len(batch)
-                if style.renames:
-                    batch.locs = list(map(style.listed_url, batch.locs))
-                yield batch
-            for stage in filter(None, (reader, content)):
-                stage.finish()
+                    dates = git.dates([tree.file_for(each.loc)[len(tree.url_prefix) :] for each in entries])
+                    entries = [each._replace(lastmod=date) for each, date in zip(entries, dates, strict=True)]
+                sorter.add(list(map("\t".join, entries)))
+            self._check_prefix()
+            for entries in self._once_each(sorter.sorted_chunks()):
+                yield Batch(
+                    [each.url for each in entries],
+                    content.dates(entries) if content else [each.lastmod for each in entries],
+                    extensions=[each.extensions for each in entries],
+                    digests=[each.digest for each in entries] if content else None,
+                )
             if git:
-                tally.warnings += git.warnings()
+                self._tally.warnings += git.warnings()
 
-    def _walked(self, workspace: Workspace) -> Iterator[Batch]:
-        tally = workspace.tally
-        own = Tally(empty_directories=tally.empty_directories, warnings=tally.warnings)
-        for batch in self._walk.batches(replace(workspace, tally=own)):
-            yield from (batch[start : start + _FILES_AT_ONCE] for start in range(0, len(batch), _FILES_AT_ONCE))
-        if self._directory.lastmod != "mtime":
-            own.skipped.pop("implausible_lastmod", None)
-        tally.add_skips(own)
-
-    def _allowed_pages(self, batch: Batch, robots: TreeRobots, tally: Tally) -> Batch:
+    def _pages_of(self, batch: Batch) -> Batch:
         keep = list(map(is_page, batch.locs))
         others = [loc for loc, kept in zip(batch.locs, keep, strict=True) if not kept]
-        tally.skip_all("not_a_page", [loc for loc in others if loc[-1] != "/"])
-        tally.skip_all("no_index_page", [loc for loc in others if loc[-1] == "/" and not _index_of(self._walk, loc)])
-        batch = batch.where(keep)
-        if robots.has_rules:
-            keep = [robots.allows(self._style.listed_url(loc)) for loc in batch.locs]
-            tally.skip_all("robots_txt", [loc for loc, kept in zip(batch.locs, keep, strict=True) if not kept])
-            batch = batch.where(keep)
-        return batch
+        self._tally.skip_all("not_a_page", [loc for loc in others if loc[-1] != "/"])
+        self._tally.skip_all("no_index_page", [loc for loc in others if not self._tree.file_for(loc)])
+        return batch.where(keep)
 
-    def _read(self, batch: Batch, reader: FileReader, tally: Tally) -> tuple[Batch, list[str]]:
-        """The entries that stay, with their alternates, and the digest of each."""
-        every_file, path_of = self._directory.lastmod == "content", self._walk.path_of
-        files = [(loc, self._file_of(loc)) for loc in batch.locs if every_file or is_html(loc)]
-        known = reader.facts([(loc, path_of(file)) for loc, file in files if file])
-        keep, digests = [True] * len(batch), list[str]()
-        for at, loc in enumerate(batch.locs):
-            facts = known.get(loc)
-            if facts is None:
-                digests.append("")
-            elif facts.reason:
-                keep[at] = False
-                tally.skip(facts.reason, f"{loc.removeprefix(self._walk.url_prefix)}: {facts.clause}")
-            else:
-                digests.append(facts.digest)
-                batch.extensions[at] = facts.extensions
-                if facts.invalid_alternates:
-                    dropped = facts.invalid_alternates.split("\n")
-                    tally.skip_all("invalid_hreflang", [f"{each} on {loc}" for each in dropped])
-        return batch.where(keep), digests
+    def _renamed(self, batch: Batch, all_facts: list[Facts]) -> list[Renamed]:
+        entries: list[Renamed] = []
+        for loc, mtime, facts in zip(batch.locs, batch.lastmods, all_facts, strict=True):
+            if facts.reason:
+                self._tally.skip(facts.reason, f"{loc.removeprefix(self._tree.url_prefix)}: {facts.clause}")
+                if facts.prefix_that_fits and len(self._other_prefixes) < _MOST_PREFIXES:
+                    self._other_prefixes[facts.prefix_that_fits] += 1
+                continue
+            if facts.invalid_alternates:
+                dropped = facts.invalid_alternates.split("\n")
+                self._tally.drop_all("invalid_hreflang", [f"{each} on {loc}" for each in dropped])
+            self._pages_listed += is_html(loc)
+            url = facts.canonical or self._tree.style.listed_url(loc)
+            rank = "2" if facts.canonical or loc[-1] == "/" else "1"
+            lastmod = self._own_time(loc, mtime)
+            entries.append(
+                Renamed(url, rank, loc, lastmod, facts.digest, facts.format_1_digest, facts.modified, facts.extensions)
+            )
+        return entries
 
-    def _file_mtimes(self, batch: Batch, now: int) -> list[str]:
-        mtimes = batch.lastmods.copy()
-        for at, loc in enumerate(batch.locs):
-            if loc[-1] == "/" and (index := _index_of(self._walk, loc)):
-                with suppress(OSError):
-                    [mtimes[at]] = plausible_utc_texts([int(os.path.getmtime(self._walk.path_of(index)))], now)
-        return mtimes
+    def _own_time(self, loc: str, mtime: str) -> str:
+        if self._directory.dating == "content" and loc[-1] == "/":
+            with suppress(OSError):
+                index = self._tree.path_of(self._tree.file_for(loc) or loc)
+                return plausible_utc_texts([int(os.path.getmtime(index))], self._workspace.now)[0]
+        return "" if self._directory.dating == "none" else mtime
 
-    def _file_of(self, loc: str) -> str:
-        """A folder has no content or commit of its own: its index page, if any, stands for it."""
-        return _index_of(self._walk, loc) if loc[-1] == "/" else loc
+    def _once_each(self, chunks: Iterable[list[str]]) -> Iterator[list[Renamed]]:
+        """No date may decide between two files with one URL: they would take turns, and each run would be a change."""
+        last = ""
+        for lines in chunks:
+            entries: list[Renamed] = []
+            for line in lines:
+                entry = Renamed._make(line.split("\t"))
+                if entry.url == last:
+                    self._tally.skip("duplicate", last)
+                else:
+                    entries.append(entry)
+                    last = entry.url
+            yield entries
 
-
-def _style_of(walk: TreeWalk, directory: DirectoryRequest) -> UrlStyle:
-    return UrlStyle(walk.url_prefix, pages=directory.pages, strip_extensions=directory.strip_extensions)
-
-
-def _index_of(walk: TreeWalk, folder: str) -> str:
-    return next((folder + name for name in INDEX_NAMES if os.path.isfile(walk.path_of(folder + name))), "")
+    def _check_prefix(self) -> None:
+        """An older version of a manual may rightly name the pages of another directory of the site."""
+        configured = {folder_url(each.url_prefix, "url") for each in self._workspace.request.directories}
+        for prefix, count in self._other_prefixes.most_common(1):
+            if count > max(1, self._pages_listed) and prefix not in configured and not self._directory.may_be_empty:
+                raise ConfigurationError(
+                    f"most pages in {self._tree.root} name a canonical URL under {prefix}, not under "
+                    f'{self._tree.url_prefix}. The published sitemap was left as it is. Set url = "{prefix}" '
+                    f"(--base-url {prefix}), or build the site for {self._tree.url_prefix}."
+                )

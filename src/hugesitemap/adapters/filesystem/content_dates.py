@@ -1,85 +1,110 @@
-"""`lastmod = "content"`: a date moves only when the content does.
-
-A run that stored its dates may yet fail, so the published set decides which of them count.
-"""
+"""`lastmod = "content"`: each page is set against its digest and date in the published set."""
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...application.ports import Workspace
-from ...application.request import DirectoryRequest
-from ...domain.built_sites import UrlStyle
-from ...domain.sitemap.dates import seconds_of, utc_text
-from ..state.pages import DateLookup, TreeTable
+from ...domain.content_dates import Version, content_date
+from ...domain.errors import UnreadableSitemapError
+from ...domain.rows.dates import read_lone_date
+from ...domain.settings import zone_named
+from ...domain.sitemap.dates import plausible_seconds, seconds_of, utc_text
+from ...domain.urls import origin_of, spell_all
+from ..state.pages import Format1Dates, VersionLookup
+from .tree import Tree
+
+_BUILDERS_SITEMAPS = ("sitemap.xml", "sitemap-index.xml", "sitemap_index.xml", "sitemap.xml.gz")
+_WAYS_TO_END = re.compile(r"(?:/index)?\.html?$|/$")
 
 
-class _Dated(NamedTuple):
-    digest: str
+class Renamed(NamedTuple):
+    """An entry under the URL that it is listed by. It is sorted as a line of these texts."""
+
+    url: str
+    rank: str
+    """Of two files with one URL, the lower stays."""
+    loc: str
+    """As walked."""
     lastmod: str
-    earlier_digest: str = ""
-    earlier_lastmod: str = ""
-    """The last version known to have been published, in case this one never is."""
+    digest: str
+    format_1_digest: str
+    modified: str
+    """The page's own date."""
+    extensions: str
 
 
 class ContentDates:
-    def __init__(self, workspace: Workspace, directory: DirectoryRequest, style: UrlStyle) -> None:
+    def __init__(self, tree: Tree, workspace: Workspace) -> None:
+        self._tree = tree
         self._workspace = workspace
-        self._style = style
-        self._table = TreeTable(workspace, directory, "pages_dates", _Dated._fields)
-        self._had_no_state = self._table.is_empty()
-        self._recovered = False
-        self._lookup = DateLookup(self._published_dates)
+        self._plausible = plausible_seconds(workspace.now)
+        self._zone = zone_named(workspace.request.timezone)
+        self._published = VersionLookup(self._published_versions)
+        self._builders = VersionLookup(self._builders_dates)
+        self._format_1 = Format1Dates(workspace, tree.directory)
+        if self._format_1 and any(digest for _, digest, _ in self._published_versions()):
+            self._format_1.forget()
+        self.migrates = bool(self._format_1)
 
-    def dates(self, locs: list[str], mtimes: list[str], digests: list[str]) -> list[str]:
-        """Of the walk's next entries. One with no digest gets no date."""
-        known = self._table.advance(locs, keep=self._is_published)
-        dates: list[str] = []
-        updates: list[tuple[str, _Dated]] = []
-        for loc, mtime, digest in zip(locs, mtimes, digests, strict=True):
-            row = known.get(loc)
-            if digest and not (row and row[0] == digest):
-                row = self._changed(loc, digest, mtime, _Dated._make(row)) if row else self._new(loc, digest, mtime)
-                updates.append((loc, row))
-            dates.append(row[1] if row and digest else "")
-        self._table.store(updates)
+    def dates(self, entries: list[Renamed]) -> list[str]:
+        """One with no content, such as a folder without an index page, gets no date."""
+        published = self._published.among([each.url for each in entries])
+        dates, now = [""] * len(entries), utc_text(self._workspace.now)
+        undecided: list[tuple[int, Renamed, Version | None]] = []
+        for at, entry in enumerate(entries):
+            earlier = published.get(entry.url)
+            if earlier and earlier.digest == entry.digest and "" < earlier.lastmod <= now:
+                dates[at] = entry.digest and earlier.lastmod
+            elif entry.digest:
+                undecided.append((at, entry, earlier))
+        builders = self._builders.among([_page_key(entry.url) for _, entry, _ in undecided])
+        for at, entry, earlier in undecided:
+            dates[at] = self._date(entry, earlier, builders.get(_page_key(entry.url)))
         return dates
 
-    def finish(self) -> None:
-        self._table.advance(None, keep=self._is_published)
-        if self._had_no_state and self._recovered:
-            self._workspace.tally.warnings.append(
-                f'lastmod = "content" has no record of {self._style.url_prefix}, so its published dates stay, even '
-                "where a page has changed since. If this recurs, set state_dir to a folder that lasts."
-            )
+    def _date(self, entry: Renamed, earlier: Version | None, builders: Version | None) -> str:
+        digest, given = entry.digest, [entry.modified, builders.lastmod if builders else ""]
+        if earlier and not self._workspace.published_format:
+            # Another program's date is only one more claim.
+            given.insert(1, earlier.lastmod)
+            earlier = None
+        if self.migrates and (version := self._format_1.live_version(entry.loc, earlier and earlier.lastmod)):
+            digest, earlier = entry.format_1_digest, version
+        claims = [date for date in given if date and seconds_of(date) in self._plausible]
+        return content_date(digest, earlier, [*claims, entry.lastmod], self._workspace.now)
 
     def close(self) -> None:
-        self._lookup.close()
+        self._published.close()
+        self._builders.close()
 
-    def _new(self, loc: str, digest: str, mtime: str) -> _Dated:
-        published = self._published(loc)
-        self._recovered |= bool(published)
-        return _Dated(digest, published or mtime)
-
-    def _changed(self, loc: str, digest: str, mtime: str, last: _Dated) -> _Dated:
-        published = self._published(loc)
-        live = last[:2] if published == last.lastmod else last[2:]
-        if live == (digest, published):
-            return _Dated(*live)
-        before = seconds_of(published or last.lastmod)
-        # A copy or a reproducible build may give new content an old mtime.
-        lastmod = mtime if seconds_of(mtime) > before else utc_text(max(self._workspace.now, before + 1))
-        return _Dated(digest, lastmod, *live)
-
-    def _published(self, loc: str) -> str | None:
-        return self._lookup.get(self._style.listed_url(loc))
-
-    def _is_published(self, loc: str) -> bool:
-        """Its file is gone, but this run may be refused for that very reason, and the file may come back."""
-        return self._published(loc) is not None
-
-    def _published_dates(self) -> Iterator[tuple[str, str]]:
-        prefix = self._style.url_prefix
+    def _published_versions(self) -> Iterator[tuple[str, str, str]]:
         for batch in self._workspace.published_entries():
-            yield from (pair for pair in zip(batch.locs, batch.lastmods, strict=True) if pair[0].startswith(prefix))
+            rows = zip(batch.locs, batch.digests, batch.lastmods, strict=True)
+            yield from (row for row in rows if row[0].startswith(self._tree.url_prefix))
+
+    def _builders_dates(self) -> Iterator[tuple[str, str, str]]:
+        for path in filter(os.path.isfile, (str(self._tree.root / name) for name in _BUILDERS_SITEMAPS)):
+            try:
+                yield from self._dates_in(path)
+            except UnreadableSitemapError as error:
+                self._workspace.tally.notes.append(f"The builder's sitemap may hold dates that were not read: {error}")
+
+    def _dates_in(self, path: str) -> Iterator[tuple[str, str, str]]:
+        from ..validation.entries import listed_entries, open_file
+
+        with open_file(path, path) as sitemap:
+            if sitemap.is_ours:
+                return
+        for batch in listed_entries(path, warn=lambda _: None):
+            for url, text in zip(spell_all(batch.locs, self._tree.url_prefix), batch.lastmods, strict=True):
+                if url and text and (date := read_lone_date(text, self._zone)):
+                    yield _page_key(url), "", date
+
+
+def _page_key(url: str) -> str:
+    """A builder may spell a page in another way than we do, and may have been given another host."""
+    return _WAYS_TO_END.sub("", url[len(origin_of(url)) - 1 :])

@@ -1,4 +1,4 @@
-"""Why one path is listed or not, by the same steps as the walk."""
+"""Why one path is listed or not, in words."""
 
 from __future__ import annotations
 
@@ -8,13 +8,20 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...application.request import DirectoryRequest, GenerateRequest, StrPath, absolute
-from ...domain.filters import OWN, Layer, Match
+from ...application.request import GenerateRequest, StrPath, absolute
+from ...domain.built_sites import is_html, is_page
+from ...domain.filters import ERROR_PAGES, Layer, Match
+from ...domain.htaccess import HTACCESS
+from ...domain.leftovers import Leftover
+from ...domain.locations import is_local
 from ...domain.sitemap.limits import MAX_URL_LENGTH
-from ...domain.tally import Tally
-from .folders import Folder, FolderReader, WalkSettings
-from .walk import TreeWalk, has_entries
+from ..filter_rules import literal_pattern
+from .inquiry import Entered, Inquiry, Omission
+from .robots import TreeRobots
+from .tree import Tree
+from .walk import has_entries
 
+_OR_PERMISSIONS = "or set respect_permissions = false (--ignore-permissions)"
 _SENTENCES = {
     "own_file": "it is one of our own files: output, rules or keys",
     "broken_link": "it is a link that leads nowhere",
@@ -32,23 +39,21 @@ class Explanation:
     directory: Path
     url: str | None
     reason: str = ""
-    """Why there is no URL."""
+    """Why there is no URL, and how to undo that."""
 
 
 def explain_path(request: GenerateRequest, path: StrPath) -> list[Explanation]:
     """One answer for each of the request's directories that holds the path."""
     explanations: list[Explanation] = []
     for directory in request.directories:
-        if (names := _names_below(absolute(directory.root), absolute(path))) is not None:
+        if is_local(directory.root) and (names := _names_below(absolute(directory.root), absolute(path))) is not None:
             if directory.directory_urls is None:
                 directory = replace(directory, directory_urls=request.directory_urls)
-            walk = TreeWalk(directory, request.filter_spec, request.default_priority)
-            url, reason = _follow(walk, directory, request, names)
-            if url and (directory.pages or directory.strip_extensions):
-                from .built_site import explain_page
-
-                url, reason = explain_page(walk, directory, url, request)
-            explanations.append(Explanation(walk.root, url, reason))
+            tree = Tree(directory, request.filter_spec)
+            url, reason = _as_walked(tree, request, names)
+            if url:
+                url, reason = _as_published(url, tree, request)
+            explanations.append(Explanation(tree.root, url or None, reason))
     return explanations
 
 
@@ -59,45 +64,73 @@ def _names_below(root: Path, path: Path) -> tuple[str, ...] | None:
     return path.relative_to(above).parts if above else None
 
 
-def _follow(
-    walk: TreeWalk, directory: DirectoryRequest, request: GenerateRequest, names: tuple[str, ...]
-) -> tuple[str | None, str]:
-    settings, folder = walk.start(request, None, int(time.time()))
-    for depth, name in enumerate(names, 1):
-        subject = "" if depth == len(names) else f"its folder {'/'.join(names[:depth])}/ is left out: "
-        entered, key, reason = _step(settings, folder, name)
-        if key is None or (subject and not key.endswith("/")):
-            return None, subject + (reason or _SENTENCES["vanished"])
-        if not key.endswith("/"):
-            return _within_limit(entered.url + key)
-        folder = entered.child(key)
-    if not settings.directory_urls and not directory.pages:
-        return None, "it is a folder, and directory_urls is off"
-    if names and not has_entries(replace(settings, directory_urls=True), folder):
-        return None, "it is a folder with nothing listed in it"
-    return _within_limit(folder.url)
+def _as_walked(tree: Tree, request: GenerateRequest, names: tuple[str, ...]) -> tuple[str, str]:
+    """The URL, or the reason why there is none."""
+    settings, root = tree.start(request, None, int(time.time()))
+    with closing(Inquiry(settings, root)) as inquiry:
+        answer = inquiry.about(names)
+    if isinstance(answer, Entered):
+        folder = answer.folder
+        if index := tree.file_for(folder.url)[len(folder.url) :]:
+            loc, reason = _as_walked(tree, request, (*names, index))
+            if tree.directory.pages or loc == folder.url:
+                return loc, reason
+        if tree.directory.pages:
+            return "", "it has no index.html, and pages = true lists only pages"
+        if not settings.directory_urls:
+            return "", "it is a folder, and directory_urls is off"
+        if not folder.access.closed_by:
+            is_listed = not names or has_entries(settings, folder)
+            return (folder.url, "") if is_listed else ("", "it is a folder with nothing listed in it")
+        answer = Omission("htaccess", folder)
+    if isinstance(answer, str):
+        return (answer, "") if os.path.lexists(tree.root.joinpath(*names)) else ("", _SENTENCES["vanished"])
+    left_out = Path(answer.path).relative_to(tree.root).parts
+    if left_out == names or answer.reason == "vanished":
+        return "", _sentence(answer, left_out)
+    return "", f"its folder {'/'.join(left_out) or tree.root}/ is left out: {_sentence(answer, left_out)}"
 
 
-def _within_limit(url: str) -> tuple[str | None, str]:
-    return (url, "") if len(url) <= MAX_URL_LENGTH else (None, _SENTENCES["url_too_long"])
+def _as_published(loc: str, tree: Tree, request: GenerateRequest) -> tuple[str, str]:
+    url = tree.style.listed_url(loc)
+    if tree.directory.pages and not is_page(loc):
+        return "", "it is neither HTML nor PDF, and pages = true lists only those"
+    if tree.directory.pages and is_html(loc):
+        from .page_reading import Reading, read_file
+
+        facts = read_file(loc, tree.path_of(loc), Reading(tree.style))
+        if facts.reason:
+            return "", facts.clause
+        url = facts.canonical or url
+    if rule := TreeRobots(tree, request).rule_against(url):
+        undo = "remove that rule, or set respect_robots = false (--ignore-robots)"
+        return "", f"it is closed to search engines by {rule}. To list it, {undo}"
+    return (url, "") if len(url) <= MAX_URL_LENGTH else ("", _SENTENCES["url_too_long"])
 
 
-def _step(settings: WalkSettings, unopened: Folder, name: str) -> tuple[Folder, str | None, str]:
-    """The folder once entered, and the name's key in it or the reason why it has none."""
-    tally = Tally()
-    with closing(FolderReader(settings, tally)) as reader:
-        entered = reader.enter(unopened)
-        keys = reader.key_of(name, *entered) if entered else []
-    folder = entered[0] if entered else unopened
-    if keys:
-        return folder, keys[0], ""
-    reason = next(iter(tally.skipped), "vanished")
-    rules, is_folder = folder.filter, os.path.isdir(folder.path + name)
-    if (match := rules.ignored([name], folders=is_folder).get(name)) and match.rule.source != OWN:
-        return folder, None, f"it is ignored by {_cited(match, rules.ignore)}"
-    if reason == "not_kept" and (match := rules.keep_matches([name], folders=is_folder).get(name, rules.inherited)):
-        return folder, None, f"it is taken out by {_cited(match, rules.keep or ())}"
-    return folder, None, _SENTENCES.get(reason, _SENTENCES["vanished"])
+def _sentence(omission: Omission, names: tuple[str, ...]) -> str:
+    reason, folder, name = omission
+    rules, is_folder = folder.filter, os.path.isdir(omission.path)
+    pattern = f"add the ignore pattern '!/{'/'.join(map(literal_pattern, names))}{'/' * is_folder}'"
+    if reason == "owner_only":
+        undo = f"let others read it (chmod a+rX), {pattern}, {_OR_PERMISSIONS}"
+        return f"only its owner may read it. To list it, {undo}"
+    if reason == "htaccess":
+        source = folder.access.closed_files([name]).get(name) or folder.path + HTACCESS
+        undo = f"{pattern if names else 'change that file'}, {_OR_PERMISSIONS}"
+        return f"{source} denies it to visitors, or asks for a login. To list it, {undo}"
+    cause = rules.ignored([name], folders=is_folder).get(name) if name and reason != "own_file" else None
+    if isinstance(cause, Leftover):
+        if cause is Leftover.SCRIPT and not is_folder:
+            pattern += f", or '!*.{name.rpartition('.')[2]}' for all such scripts"
+        return f"the built-in rules take it for {cause.value}. To list it, {pattern}"
+    if cause and cause.rule.source == ERROR_PAGES:
+        return f"the built-in rules take it for an error page. To list it, {pattern}"
+    if cause:
+        return f"it is ignored by {_cited(cause, rules.ignore)}"
+    if reason == "not_kept" and (match := rules.keep_matches([name], folders=False).get(name, rules.inherited)):
+        return f"it is taken out by {_cited(match, rules.keep or ())}"
+    return _SENTENCES[reason]
 
 
 def _cited(match: Match, layers: tuple[Layer, ...]) -> str:

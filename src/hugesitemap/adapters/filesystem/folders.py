@@ -14,15 +14,22 @@ from typing import Any, NamedTuple
 
 from ...domain.errors import SourceError
 from ...domain.filters import FilterSpec, FolderFilter
+from ...domain.htaccess import Access
+from ...domain.leftovers import INDEX_SCRIPT, KEY_FILE_SIZES
 from ...domain.sitemap.limits import MAX_URL_LENGTH
 from ...domain.tally import EXAMPLES, Tally
 from ...domain.urls import path_spelled_as, spell_path
 from ..filter_rules import with_nested_rules
+from .access import GROUP_OR_OTHERS_ENTER, GROUP_OR_OTHERS_READ, access_within, is_key_file, unreadable
 from .own_files import Identity, OwnFiles, identity_of
 
 NAMES_AT_ONCE = 20_000
 _BY_DESCRIPTOR = os.scandir in os.supports_fd and os.stat in os.supports_dir_fd
+_HAS_JUNCTIONS = os.name == "nt"
+"""They pass for plain folders, and may lead back up."""
 _GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+_NEEDS_A_LOOK = -(2**62)
+"""In place of the time of a file that may be private, or a key file."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,11 @@ class WalkSettings:
     follow_symlinks: bool
     directory_urls: bool
     now: int
+    reads_htaccess: bool
+    reads_modes: bool
+    """Not under a root that is its owner's alone: then the web server is that owner, or the tree is only a build."""
+    folds_index_script: bool
+    """False leaves that to the reader of pages."""
 
 
 class Folder(NamedTuple):
@@ -40,24 +52,32 @@ class Folder(NamedTuple):
     url: str
     """Both end in a slash."""
     filter: FolderFilter
+    outer_filter: FolderFilter | None = None
+    access: Access = Access()
     above: tuple[Identity, ...] = ()
-    """Kept only when links are followed, to notice loops."""
+    """Kept only where there can be loops."""
 
     def child(self, key: str) -> Folder:
         name = path_spelled_as(key[:-1])
-        return Folder(f"{self.path}{name}/", self.url + key, self.filter.enter(name), self.above)
+        return Folder(
+            f"{self.path}{name}/", self.url + key, self.filter.enter(name), self.filter, self.access, self.above
+        )
+
+    @property
+    def is_wanted_by_name(self) -> bool:
+        name = os.path.basename(self.path[:-1])
+        return self.outer_filter is not None and _is_wanted_by_name(self.outer_filter, name, folders=True)
+
+
+def _is_wanted_by_name(rules: FolderFilter, name: str, *, folders: bool) -> bool:
+    """That outranks modes and `.htaccess`. A pattern such as `!*.html` was not written with them in mind."""
+    rule = rules.taken_back(name, folders=folders)
+    return rule is not None and rule.spells_out_name
 
 
 def mtime_of(status: os.stat_result) -> int:
     """In whole seconds. The float could round up to the next."""
     return int(status[stat.ST_MTIME])
-
-
-def unreadable(path: str, error: OSError) -> SourceError:
-    return SourceError(
-        f"cannot read {path}: {error.strerror}. The published sitemap was left as it is. "
-        "Make it readable, or add an ignore pattern for it."
-    )
 
 
 def check_still_there(root: str) -> None:
@@ -91,21 +111,49 @@ class FolderReader:
         if not folder.filter.may_keep_something:
             return self._tally.skip("not_kept", folder.path)
         try:
-            status = os.stat(self._open(folder))
-            spec = self._settings.filter_spec
-            if spec.nested_ignore_filename or spec.nested_keep_filename:
-                folder = folder._replace(filter=with_nested_rules(folder.filter, folder.path, spec))
+            return self._entered(folder)
         except OSError as error:
             if error.errno == errno.ENAMETOOLONG and len(folder.url) > MAX_URL_LENGTH:
                 return self._tally.skip("url_too_long", folder.url)
             if error.errno in _GONE:
                 return self._tally.skip("vanished", folder.path)
+            with suppress(OSError):
+                if self._is_private(folder, os.stat(folder.path)):  # And so we may not open it either.
+                    return self._tally.skip("owner_only", folder.path)
             raise unreadable(error.filename or folder.path, error) from error
-        if self._settings.follow_symlinks:
+
+    def _entered(self, folder: Folder) -> tuple[Folder, os.stat_result] | None:
+        settings, opened = self._settings, self._open(folder)
+        status = os.stat(opened)
+        if self._is_private(folder, status):
+            return self._tally.skip("owner_only", folder.path)
+        if settings.reads_htaccess and (access := access_within(folder.access, folder.path, opened)):
+            if access.closed_by and folder.is_wanted_by_name:
+                access = access._replace(closed_by="")
+            if access.closes_everything:
+                return self._tally.skip("htaccess", folder.path)
+            folder = folder._replace(access=access)
+        spec = settings.filter_spec
+        if spec.nested_ignore_filename or spec.nested_keep_filename:
+            folder = folder._replace(filter=with_nested_rules(folder.filter, folder.path, spec))
+        if settings.follow_symlinks or (_HAS_JUNCTIONS and status.st_ino):
             if identity_of(status) in folder.above:
                 return self._tally.skip("link_loop", folder.path)
             folder = folder._replace(above=(*folder.above, identity_of(status)))
         return folder, status
+
+    def _is_private(self, folder: Folder, status: os.stat_result) -> bool:
+        is_closed = self._settings.reads_modes and not status.st_mode & GROUP_OR_OTHERS_ENTER
+        return is_closed and not folder.is_wanted_by_name
+
+    def take_index_script(self, folder: Folder, keys: list[str]) -> bool:
+        """Removes it from the keys if it stands for its folder."""
+        if INDEX_SCRIPT not in keys or not self._settings.folds_index_script:
+            return False
+        if folder.filter.taken_back(INDEX_SCRIPT, folders=False):
+            return False
+        keys.remove(INDEX_SCRIPT)
+        return True
 
     def holds_output(self, status: os.stat_result) -> bool:
         return (names := self._own.get(identity_of(status))) is not None and names.has_output
@@ -128,27 +176,54 @@ class FolderReader:
         except OSError as error:
             raise unreadable(folder.path, error) from error
 
-    def key_of(self, name: str, folder: Folder, status: os.stat_result) -> list[str]:
-        """Empty if the name is not listed."""
-        try:
-            with os.scandir(self._open(folder)) as entries:
-                return self._keys_of([entry for entry in entries if entry.name == name], folder, status)
-        except OSError as error:
-            raise unreadable(folder.path, error) from error
+    def key_of(self, name: str, folder: Folder, status: os.stat_result) -> str | None:
+        """None, counted, if the name is not listed. Raises `OSError` if it is not there."""
+        mode = os.lstat(folder.path + name).st_mode
+        files, folders = [name] * stat.S_ISREG(mode), [name] * stat.S_ISDIR(mode)
+        if not (files or folders):
+            self._sort_out({name}, folder, files, folders)
+        keys = self._keys(files, folders, folder, status)
+        return next(iter(self.mtimes(folder, keys)[0] if files else keys), None)
 
     def mtimes(self, folder: Folder, keys: list[str]) -> tuple[list[str], list[int]]:
-        """The keys that still exist, and their times."""
+        """The keys that are to be listed, now that their status is known, and their times."""
         joined = "\0".join(keys)
         names = path_spelled_as(joined).split("\0") if "%" in joined else keys
-        try:
-            descriptor = self._open(folder)
-            status_of: Any = os.stat
-            if isinstance(descriptor, int):
-                return keys, [status_of(name, dir_fd=descriptor)[stat.ST_MTIME] for name in names]
-        except OSError:
-            pass  # The slow way finds the name at fault.
-        found = {key: self._status(folder.path + name, "vanished") for key, name in zip(keys, names, strict=True)}
-        return [key for key in keys if found[key]], [mtime_of(each) for each in found.values() if each]
+        times = self._plain_mtimes(folder, names)
+        if _NEEDS_A_LOOK not in times:
+            return keys, times
+        checked = [
+            self._checked_mtime(folder, name) if time == _NEEDS_A_LOOK else time
+            for name, time in zip(names, times, strict=True)
+        ]
+        keys = [key for key, time in zip(keys, checked, strict=True) if time is not None]
+        return keys, [time for time in checked if time is not None]
+
+    def _plain_mtimes(self, folder: Folder, names: list[str]) -> list[int]:
+        """The walk's innermost loop. A status gives whole seconds only by index."""
+        status_of: Any = os.stat
+        readers = GROUP_OR_OTHERS_READ if self._settings.reads_modes else -1
+        with suppress(OSError):  # The slow way finds the name at fault.
+            if isinstance(descriptor := self._open(folder), int):
+                return [
+                    status[8]
+                    if (status := status_of(name, dir_fd=descriptor))[0] & readers
+                    and (name[-1] != "t" or status[6] not in KEY_FILE_SIZES)
+                    else _NEEDS_A_LOOK
+                    for name in names
+                ]
+        return [_NEEDS_A_LOOK] * len(names)
+
+    def _checked_mtime(self, folder: Folder, name: str) -> int | None:
+        path = folder.path + name
+        if (status := self._status(path, "vanished")) is None:
+            return None
+        if status.st_size in KEY_FILE_SIZES and is_key_file(path, status.st_size):
+            return self._skip("own_file", folder, [name])
+        is_private = self._settings.reads_modes and not status.st_mode & GROUP_OR_OTHERS_READ
+        if is_private and not _is_wanted_by_name(folder.filter, name, folders=False):
+            return self._tally.skip("owner_only", path)
+        return mtime_of(status)
 
     def _open(self, folder: Folder) -> int | str:
         if not _BY_DESCRIPTOR:
@@ -165,6 +240,9 @@ class FolderReader:
             folders = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
             if len(files) + len(folders) < len(entries):
                 self._sort_out({entry.name for entry in entries}.difference(files, folders), folder, files, folders)
+        return self._keys(files, folders, folder, status)
+
+    def _keys(self, files: list[str], folders: list[str], folder: Folder, status: os.stat_result) -> list[str]:
         if own_names := self._own.get(identity_of(status)):
             own = set(filter(re.compile(own_names.regex).fullmatch, files))
             self._skip("own_file", folder, sorted(own))
@@ -200,6 +278,10 @@ class FolderReader:
 
     def _sifted(self, folder: Folder, names: list[str], *, folders: bool) -> list[str]:
         names, dropped = folder.filter.sift(names, folders=folders)
+        if not folders and any(folder.access) and (closed := folder.access.closed_files(names)):
+            dropped["htaccess"] = [n for n in closed if not _is_wanted_by_name(folder.filter, n, folders=False)]
+            left_out = set(dropped["htaccess"])
+            names = [name for name in names if name not in left_out]
         for reason, some in dropped.items():
             self._skip(reason, folder, some)
         joined = "/".join(names)

@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
+import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from ...application.ports import Workspace
 from ...domain.errors import SourceError
 from ...domain.sitemap.dates import plausible_utc_texts
-from ...domain.tally import Tally
-from ...domain.urls import spell_path
-from ..state.pages import DateLookup
+from ...domain.urls import path_spelled_as, spell_path
+from ..state.pages import VersionLookup
 
 _LOG = (
     *("-c", "diff.relative=false", "log", "-z", "--name-only"),
@@ -24,24 +27,29 @@ _LOG = (
     *("--root", "--no-renames", "--no-follow", "--no-show-signature", "--no-color"),
     *("--", "."),
 )
+_SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+_MOST_ERROR_BYTES = 2_000
 
 
 class GitDates:
-    def __init__(self, root: Path, now: int) -> None:
+    def __init__(self, root: Path, workspace: Workspace) -> None:
         self._root = root
-        answers = b"".join(_git(root, "rev-parse", "--is-shallow-repository", "--show-prefix"))
-        shallow, _, prefix = answers.removesuffix(b"\n").partition(b"\n")
-        self._shallow = shallow == b"true"
-        self._lookup = DateLookup(lambda: _commit_dates(root, prefix, now, shallow=self._shallow))
+        self._tally = workspace.tally
+        git, self._shallow, prefix = _repository_of(root, workspace.request.max_silence)
+        self._lookup = VersionLookup(lambda: _commit_dates(git, prefix, workspace.now, shallow=self._shallow))
         self._any_committed = self._any_undated = False
 
-    def dates(self, paths: list[str], tally: Tally) -> list[str]:
+    def dates(self, paths: list[str]) -> list[str]:
         """Of spelled paths below the root. The path "" gets no date."""
-        dates = [self._lookup.get(path) if path else None for path in paths]
-        tally.skip_all("no_commit_date", [path for path, date in zip(paths, dates, strict=True) if path and not date])
-        self._any_committed |= dates.count(None) < len(dates)
-        self._any_undated |= "" in dates
-        return [date or "" for date in dates]
+        keys = [_key(path_spelled_as(path)) if "%" in path else path for path in paths]
+        found = self._lookup.among(keys)
+        dates = [found[key].lastmod if key in found else "" for key in keys]
+        self._tally.drop_all(
+            "no_commit_date", [path for path, date in zip(paths, dates, strict=True) if path and not date]
+        )
+        self._any_committed |= bool(found)
+        self._any_undated |= not all(version.lastmod for version in found.values())
+        return dates
 
     def warnings(self) -> list[str]:
         if not self._any_committed:
@@ -57,10 +65,39 @@ class GitDates:
         self._lookup.close()
 
 
-def _commit_dates(root: Path, prefix: bytes, now: int, *, shallow: bool) -> Iterator[tuple[str, str]]:
-    """Spelled paths below the root with their dates, newest commit first. A path may recur, and a date may be ""."""
+def _key(path: str) -> str:
+    """On macOS git composes the accents that the disk may keep apart."""
+    return spell_path(unicodedata.normalize("NFC", path))
+
+
+def _repository_of(root: Path, max_silence: float) -> tuple[_Git, bool, bytes]:
+    """Also whether it is shallow, and the root's path in it.
+
+    A hook's variables name the hook's own repository, often by a relative path. They count only if the root is in no
+    checkout, as when a bare repository deploys by `git checkout -f`.
+    """
+
+    def asked(environment: dict[str, str]) -> tuple[_Git, bool, bytes]:
+        git = _Git(root, environment, max_silence)
+        answers = b"".join(git.output("rev-parse", "--is-shallow-repository", "--show-prefix"))
+        shallow, _, prefix = answers.removesuffix(b"\n").partition(b"\n")
+        return git, shallow == b"true", prefix
+
+    plain = {name: value for name, value in os.environ.items() if name not in _SET_FOR_HOOKS} | {"GIT_FLUSH": "0"}
+    try:
+        return asked(plain)
+    except SourceError:
+        if "GIT_DIR" not in os.environ:
+            raise
+    places = {"GIT_DIR": os.environ["GIT_DIR"], "GIT_WORK_TREE": os.environ.get("GIT_WORK_TREE", root)}
+    return asked(plain | {name: os.path.abspath(path) for name, path in places.items()})
+
+
+def _commit_dates(git: _Git, prefix: bytes, now: int, *, shallow: bool) -> Iterator[tuple[str, str, str]]:
+    """Paths below the root with their dates, newest commit first. A path may recur, and a date may be ""."""
+    folders = prefix.count(b"/")
     lastmod, follows_commit, rest = "", False, b""
-    for block in _git(root, *_LOG):
+    for block in git.output(*_LOG):
         *fields, rest = (rest + block).split(b"\0")
         seen: set[bytes] = set()
         for field in fields:
@@ -74,31 +111,48 @@ def _commit_dates(root: Path, prefix: bytes, now: int, *, shallow: bool) -> Iter
             if path and path not in seen:
                 seen.add(path)
                 # git's own --relative leaves the paths of a merge as they are.
-                yield spell_path(os.fsdecode(path.removeprefix(prefix))), lastmod
+                yield _key(os.fsdecode(path.split(b"/", folders)[-1])), "", lastmod
 
 
-def _git(root: Path, *arguments: str) -> Iterator[bytes]:
-    with tempfile.TemporaryFile() as errors:
-        try:
-            process = subprocess.Popen(
-                ["git", "-C", root, *arguments],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                env={**os.environ, "GIT_FLUSH": "0"},
-            )
-        except OSError as error:
-            raise SourceError(
-                f'lastmod = "git" cannot run git: {error.strerror}. Install it, or use lastmod = "content".'
-            ) from error
-        with process:
-            assert process.stdout
-            while block := process.stdout.read(1 << 20):
+class _Git(NamedTuple):
+    root: Path
+    environment: dict[str, str]
+    max_silence: float
+
+    def output(self, *arguments: str) -> Iterator[bytes]:
+        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+            try:
+                command = ["git", "-C", self.root, *arguments]
+                process = subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, env=self.environment
+                )
+            except OSError as error:
+                raise SourceError(
+                    f'lastmod = "git" cannot run git: {error.strerror}. Install it, or use lastmod = "content".'
+                ) from error
+            with process:
+                try:
+                    self._wait(process, output.fileno())
+                finally:
+                    process.kill()
+            if process.returncode:
+                errors.seek(0)
+                cause = " ".join(errors.read(_MOST_ERROR_BYTES).decode(errors="replace").split())
+                raise SourceError(
+                    f'lastmod = "git" cannot read the history of {self.root}, so the published sitemap was left as it '
+                    f'is. Run it in a checkout that this user may read, or use lastmod = "content". git says: {cause}'
+                )
+            output.seek(0)
+            while block := output.read(1 << 20):
                 yield block
-        if process.returncode:
-            errors.seek(0)
-            cause = errors.readline(500).decode(errors="replace").strip()
-            raise SourceError(
-                f'lastmod = "git" cannot read the history of {root} ({cause}). '
-                'Run it in a checkout that this user may read, or use lastmod = "content".'
-            )
+
+    def _wait(self, process: subprocess.Popen[bytes], output: int) -> None:
+        written = -1
+        while written < (written := os.fstat(output).st_size):
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(self.max_silence)
+                return
+        raise SourceError(
+            f"git said nothing about {self.root} for {self.max_silence:g} s, so the published sitemap was left as it "
+            "is. Check the checkout, or raise max_silence."
+        )

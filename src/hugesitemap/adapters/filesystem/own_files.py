@@ -12,10 +12,8 @@ from typing import NamedTuple
 
 from ...application.request import GenerateRequest, StrPath, absolute
 from ...domain.filters import FilterSpec
-from ...domain.publishing.naming import Naming
+from ...domain.publishing.naming import SIDE_FILE_MARK, Naming
 from ..filter_rules import literal_pattern
-from ..stores.lock import LOCK_SUFFIX
-from ..stores.staging import STAGING_SUFFIX
 
 Identity = tuple[int, int]
 """Device and inode, which know a folder by whatever link it is reached."""
@@ -52,7 +50,7 @@ class OwnFiles:
 
     @staticmethod
     def of(spec: FilterSpec, request: GenerateRequest | None, state: Path | None) -> OwnFiles:
-        own = OwnFiles([f"*{LOCK_SUFFIX}", f"*{STAGING_SUFFIX}", "*.crawlstate.json", "*.crawl.log"])
+        own = OwnFiles([f"*{SIDE_FILE_MARK}*", "*.crawlstate.json", "*.crawl.log"])
         names = [spec.nested_ignore_filename, spec.nested_keep_filename]
         settings = [spec.ignore_file, spec.keep_file]
         if request:

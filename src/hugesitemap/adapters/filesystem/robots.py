@@ -1,43 +1,50 @@
-"""The robots.txt that binds a built site."""
+"""The robots.txt that binds a tree."""
 
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
-from ...application.request import GenerateRequest
-from ...domain.errors import SourceError
+from ...application.request import GenerateRequest, absolute
+from ...domain.locations import is_local
+from ...domain.sitemap.batch import Batch
+from ...domain.tally import Tally
+from ...domain.web.robots import MAX_ROBOTS_BYTES, Robots, robots_url
 from ..stores.served_files import file_serving
-from ..web.robots import MAX_ROBOTS_BYTES, Robots, robots_url
-
-if TYPE_CHECKING:
-    from .walk import TreeWalk
+from .access import unreadable
+from .tree import Tree
 
 _AGENT = "googlebot"
 """As for noindex: Google reports a listed page that is closed to its robot as an error."""
 
 
 class TreeRobots:
-    """The file at the host's root if the site's settings tell where that is, else the tree's own."""
+    """Only the file at the host's root counts, and only the site's settings can tell where that is."""
 
-    def __init__(self, walk: TreeWalk, request: GenerateRequest) -> None:
-        at_root = file_serving(robots_url(walk.url_prefix), request)
-        self._path = at_root if at_root and os.path.isfile(at_root) else walk.root / "robots.txt"
+    def __init__(self, tree: Tree, request: GenerateRequest) -> None:
+        url = robots_url(tree.url_prefix)
+        paths = [tree.path_of(url) if url.startswith(tree.url_prefix) else None, file_serving(url, request)]
+        if request.robots_txt and is_local(request.robots_txt) and url == robots_url(f"{request.base_url}/"):
+            paths.append(absolute(request.robots_txt))
+        self._path = next((path for path in paths if path and os.path.isfile(path)), None)
         body = b""
-        try:
-            if self._path.is_file():
-                with self._path.open("rb") as file:
+        if self._path and tree.directory.respect_robots:
+            try:
+                with open(self._path, "rb") as file:
                     body = file.read(MAX_ROBOTS_BYTES)
-        except OSError as error:
-            raise SourceError(
-                f"cannot read {self._path}: {error.strerror}. The published sitemap was left as it is, "
-                "so that no forbidden page is listed. Make the file readable."
-            ) from error
-        self.has_rules = bool(body)
-        self._rules = Robots(body, _AGENT)
+            except OSError as error:
+                raise unreadable(self._path, error, "set respect_robots = false (--ignore-robots)") from error
+        self._rules = Robots(body, _AGENT).below(tree.url_prefix)
 
-    def allows(self, url: str) -> bool:
-        return self._rules.allows(url)
+    def open_part(self, batch: Batch, tally: Tally) -> Batch:
+        if not (closed := self._rules.closed(batch.locs)):
+            return batch
+        tally.skip_all("robots_txt", [batch.locs[at] for at in closed])
+        keep = [True] * len(batch)
+        for at in closed:
+            keep[at] = False
+        return batch.where(keep)
 
     def rule_against(self, url: str) -> str:
-        return f"{self._path}, {self._rules.rule_against(url)}"
+        """Empty for a URL that is open."""
+        rule = self._rules.rule_against(url)
+        return rule and f"{self._path}, {rule}"

@@ -74,8 +74,9 @@ def scan(settings: WalkSettings, listing: FolderKeys, budget: int) -> Scanned:
                 if keys is None:
                     scanned.rest.append(unopened)
                     continue
-                if settings.directory_urls:
-                    if not folder.filter.kept_whole:
+                has_index = reader.take_index_script(folder, keys)
+                if has_index or (settings.directory_urls and not folder.access.closed_by):
+                    if not (has_index or folder.filter.listed_when_empty):
                         scanned.doubtful.append(len(locs))
                     locs.append(folder.url)
                     times.append(mtime_of(status))
@@ -94,7 +95,7 @@ def scan(settings: WalkSettings, listing: FolderKeys, budget: int) -> Scanned:
 def dated_batch(locs: list[str], times: list[int], now: int, tally: Tally) -> PackedBatch:
     lastmods = plausible_utc_texts(times, now)
     if not all(lastmods):
-        tally.skip_all("implausible_lastmod", [loc for loc, lastmod in zip(locs, lastmods, strict=True) if not lastmod])
+        tally.drop_all("implausible_lastmod", [loc for loc, lastmod in zip(locs, lastmods, strict=True) if not lastmod])
     return Batch(locs, lastmods).packed()
 
 

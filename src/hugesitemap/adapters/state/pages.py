@@ -9,51 +9,75 @@ from typing import Any
 
 from ...application.ports import Workspace
 from ...application.request import DirectoryRequest
+from ...domain.content_dates import Version
+from .database import SqliteState
 
 _BEYOND_ANY_URL = "\x7f"
+_KEYS_PER_QUERY = 900
+"""Older SQLite takes 999 parameters."""
 
 
-class TreeTable:
-    """One directory's rows in a table of the state file, read in step with its walk."""
+class PageCache:
+    """What one directory's files said when they were last read. It only saves reading them again."""
 
-    def __init__(self, workspace: Workspace, directory: DirectoryRequest, table: str, columns: Sequence[str]) -> None:
-        self._database = workspace.state.connect()
-        self._table = table
-        self._columns = ", ".join(columns)
-        self._places = ", ".join("?" * len(columns))
+    def __init__(self, workspace: Workspace, directory: DirectoryRequest) -> None:
+        self._database = SqliteState.of(workspace.state).connection
+        self._tree = _tree_number(workspace, directory)
         self._after = ""
-        trees = dict(_trees(workspace.request.directories))
-        self._tree = next((tree for tree, each in trees.items() if _is_same(each, directory)), 0)
+        trees = ", ".join(map(str, {0, *dict(_trees(workspace.request.directories))}))
         with self._database:
-            layout = f"(tree, loc, {self._columns}, PRIMARY KEY (tree, loc)) WITHOUT ROWID"
-            self._database.execute(f"CREATE TABLE IF NOT EXISTS {table} {layout}")
-            self._database.execute(f"DELETE FROM {table} WHERE tree NOT IN ({', '.join(map(str, {0, *trees}))})")
+            self._database.execute(f"DELETE FROM page_facts WHERE tree NOT IN ({trees})")
 
-    def is_empty(self) -> bool:
-        return not self._database.execute(f"SELECT 1 FROM {self._table} WHERE tree = ?", (self._tree,)).fetchone()
-
-    def advance(self, locs: list[str] | None, keep: Callable[[str], object] = lambda _: False) -> dict[str, Any]:
-        """The rows of the walk's next URLs; None is its end. Rows that it passed over are deleted, but for `keep`."""
-        if locs == []:
+    def advance(self, locs: list[str]) -> dict[str, tuple[int, str]]:
+        """The stamp and facts of the walk's next URLs. Rows that it has passed over are deleted."""
+        if not locs:
             return {}
-        wanted, rows = set(locs or ()), dict[str, Any]()
-        span = (self._tree, self._after, locs[-1] if locs else _BEYOND_ANY_URL)
-        self._after = span[-1]
-        query = f"SELECT loc, {self._columns} FROM {self._table} WHERE tree = ? AND loc > ? AND loc <= ?"
+        wanted, rows = set(locs), dict[str, tuple[int, str]]()
+        span, self._after = (self._tree, self._after, locs[-1]), locs[-1]
+        query = "SELECT loc, stamp, facts FROM page_facts WHERE tree = ? AND loc > ? AND loc <= ?"
         with self._database:
-            for row in self._database.execute(query, span):
-                if row[0] in wanted:
-                    rows[row[0]] = row[1:]
-                elif not keep(row[0]):
-                    self._database.execute(f"DELETE FROM {self._table} WHERE tree = ? AND loc = ?", (span[0], row[0]))
+            for loc, stamp, facts in self._database.execute(query, span):
+                if loc in wanted:
+                    rows[loc] = stamp, facts
+                else:
+                    self._database.execute("DELETE FROM page_facts WHERE tree = ? AND loc = ?", (self._tree, loc))
         return rows
 
-    def store(self, rows: Iterable[tuple[str, Sequence[object]]]) -> None:
+    def store(self, rows: Iterable[tuple[str, int, str]]) -> None:
         with self._database:
-            self._database.executemany(
-                f"INSERT OR REPLACE INTO {self._table} VALUES (?, ?, {self._places})",
-                [(self._tree, loc, *values) for loc, values in rows],
-            )
+            statement = "INSERT OR REPLACE INTO page_facts (tree, loc, stamp, facts) VALUES (?, ?, ?, ?)"
+            self._database.executemany(statement, [(self._tree, *row) for row in rows])
+
+    def finish(self) -> None:
+        self.advance([_BEYOND_ANY_URL])
+
+
+class Format1Dates:
+    """State format 1 kept the content dates that now travel with the published set."""
+
+    def __init__(self, workspace: Workspace, directory: DirectoryRequest) -> None:
+        self._database = SqliteState.of(workspace.state).connection
+        self._tree = _tree_number(workspace, directory)
+
+    def __bool__(self) -> bool:
+        return bool(self._database.execute("SELECT 1 FROM pages_dates WHERE tree = ?", (self._tree,)).fetchone())
+
+    def live_version(self, loc: str, published_date: str | None) -> Version | None:
+        """The run that stored the last version may have failed, so the one before it was kept too."""
+        query = "SELECT digest, lastmod, earlier_digest, earlier_lastmod FROM pages_dates WHERE tree = ? AND loc = ?"
+        row = self._database.execute(query, (self._tree, loc)).fetchone()
+        versions = [Version(*row[:2]), Version(*row[2:])] if row else []
+        return next((each for each in versions if published_date in (None, each.lastmod)), None)
+
+    def forget(self) -> None:
+        with self._database:
+            self._database.execute("DELETE FROM pages_dates WHERE tree = ?", (self._tree,))
+
+
+def _tree_number(workspace: Workspace, directory: DirectoryRequest) -> int:
+    place = (directory.root, directory.url_prefix)
+    trees = _trees(workspace.request.directories)
+    return next((number for number, each in trees if (each.root, each.url_prefix) == place), 0)
 
 
 def _trees(directories: Sequence[DirectoryRequest]) -> Iterator[tuple[int, DirectoryRequest]]:
@@ -63,25 +87,30 @@ def _trees(directories: Sequence[DirectoryRequest]) -> Iterator[tuple[int, Direc
         yield zlib.crc32(f"{namesakes} {directory.url_prefix}".encode(errors="replace")), directory
 
 
-def _is_same(one: DirectoryRequest, other: DirectoryRequest) -> bool:
-    return (one.root, one.url_prefix) == (other.root, other.url_prefix)
+class VersionLookup:
+    """Versions by key in a nameless temporary file, filled on first use. Of equal keys the first counts."""
 
-
-class DateLookup:
-    """Dates by key in a nameless temporary file, filled on first use. Of equal keys the first counts."""
-
-    def __init__(self, load: Callable[[], Iterable[tuple[str, str]]]) -> None:
+    def __init__(self, load: Callable[[], Iterable[tuple[str, str, str]]]) -> None:
+        """`load` gives each key with its digest and date."""
         self._load = load
         self._database: sqlite3.Connection | None = None
 
-    def get(self, key: str) -> str | None:
-        if self._database is None:
-            self._database = sqlite3.connect("", check_same_thread=False)
-            self._database.execute("CREATE TABLE dates (key PRIMARY KEY, lastmod) WITHOUT ROWID")
-            self._database.executemany("INSERT OR IGNORE INTO dates VALUES (?, ?)", self._load())
-        row = self._database.execute("SELECT lastmod FROM dates WHERE key = ?", (key,)).fetchone()
-        return row and row[0]
+    def among(self, keys: list[str]) -> dict[str, Version]:
+        found: dict[str, Version] = {}
+        for start in range(0, len(keys), _KEYS_PER_QUERY):
+            some = keys[start : start + _KEYS_PER_QUERY]
+            query = f"SELECT * FROM versions WHERE key IN ({', '.join('?' * len(some))})"
+            rows: Iterable[Any] = self._filled().execute(query, some)
+            found.update((key, Version(digest, lastmod)) for key, digest, lastmod in rows)
+        return found
 
     def close(self) -> None:
         if self._database:
             self._database.close()
+
+    def _filled(self) -> sqlite3.Connection:
+        if self._database is None:
+            self._database = sqlite3.connect("", check_same_thread=False)
+            self._database.execute("CREATE TABLE versions (key PRIMARY KEY, digest, lastmod) WITHOUT ROWID")
+            self._database.executemany("INSERT OR IGNORE INTO versions VALUES (?, ?, ?)", self._load())
+        return self._database

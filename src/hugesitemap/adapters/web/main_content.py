@@ -14,22 +14,17 @@ _FURNITURE_TAGS = ("script", "style", "noscript", "nav", "aside", "footer")
 _FURNITURE = ", ".join(_FURNITURE_TAGS)
 _FURNITURE_ROLES = {"navigation", "banner", "contentinfo", "complementary", "search"}
 _FURNITURE_NAMES = ("nav", "navbar", "navigation", "menu", "sidebar", "footer", "breadcrumbs")
-_FURNITURE_BY_NAME = ", ".join(f".{name}, #{name}" for name in _FURNITURE_NAMES)
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _DATE = rf"(?:\d{{4}}[-./]\d\d[-./]\d\d|\d\d?[-./]\d\d?[-./]\d{{4}}|(?:{_MONTH}{_DAY}|{_DAY}{_MONTH}),?\d{{4}})"
 _TIME = r"(?:(?:T|,|at)?\d\d?:\d\d[\d:.]{0,13}(?:[AaPp][Mm])?(?:[+-]\d\d:?\d\d)?)?"
-_STAMPS = [
-    re.compile(stamp.encode())
-    for stamp in (
-        *(rf"{word}[^\d.]{{0,40}}?{_DATE}{_TIME}" for word in ("pdate", "odified", "uil[dt]", "enerated")),
-        "©(?:\\d{4}(?:-|\N{EN DASH}))?\\d{4}",
-    )
-]
-"""Such as "Last updated on May 4, 2026", with no white space. One opening literal each is found fastest."""
+_STAMP_WORDS = (b"pdate", b"odified", b"uilt", b"uild", b"enerated", "©".encode())
+_STAMP = re.compile(rf"©(?:\d{{4}}\W{{1,3}})?\d{{4}}|[a-z][^\d.]{{0,48}}?{_DATE}{_TIME}".encode())
+"""Such as "Last updated on May 4, 2026", from one of those words on, and with no white space."""
 
-_HEX_RUN = re.compile(rb"[0-9a-f]{8,}")
+_HEX_TO_ZERO = bytes.maketrans(b"123456789abcdef", b"0" * 15)
+_HEX_RUN = re.compile(rb"[0-9a-f]{8,}(?=(\.(?!html?|php|aspx?)\w)?)")
 _CACHE_BUSTER = re.compile(rb"\?(?:(?<=\.\w{3}\?)|(?<=\.\w{4}\?))(?<!\.php\?)(?<!\.aspx\?)(?:v|ver|t|h)=[\w.-]*")
 _WHITE_SPACE = b" \t\r\n"
 
@@ -47,9 +42,20 @@ def main_content(tree: LexborHTMLParser, title: str) -> bytes:
         elif (href := values.get("href")) and href[0] != "#":
             links.append(href)
     text = f"{title}\0{main.text()}".encode().translate(None, _WHITE_SPACE)
-    for stamp in _STAMPS:
-        text = stamp.sub(b"", text)
-    return b"%b\0%b" % (text, _without_versions("\0".join(links).encode()))
+    return b"%b\0%b" % (_without_stamps(text), _without_versions("\0".join(links).encode()))
+
+
+def _without_stamps(text: bytes) -> bytes:
+    """Finding a word takes a tenth of the time of searching with an expression."""
+    for word in _STAMP_WORDS if b"20" in text else ():
+        pieces: list[bytes] = []
+        kept_from = at = 0
+        while (at := text.find(word, at) + 1) > 0:
+            if stamp := _STAMP.match(text, at - 1):
+                pieces.append(text[kept_from : at - 1])
+                kept_from = at = stamp.end()
+        text = b"".join([*pieces, text[kept_from:]])
+    return text
 
 
 def _without_furniture(tree: LexborHTMLParser) -> LexborNode | None:
@@ -63,8 +69,9 @@ def _without_furniture(tree: LexborHTMLParser) -> LexborNode | None:
             main = marked = node
         elif node.mem_id != main.mem_id and (role in _FURNITURE_ROLES or node.tag in _FURNITURE_TAGS):
             node.decompose(recursive=False)
-    if marked is None:
-        for node in main.css(_FURNITURE_BY_NAME):
+    # Each selector costs a pass over the tree.
+    if marked is None and (names := [name for name in _FURNITURE_NAMES if name.encode() in tree.raw_html]):
+        for node in main.css(", ".join(f".{name}, #{name}" for name in names)):
             # A layout's wrapper may be named after the sidebar that it makes room for.
             if node.mem_id != main.mem_id and node.css_first("h1, article") is None:
                 node.decompose(recursive=False)
@@ -72,8 +79,12 @@ def _without_furniture(tree: LexborHTMLParser) -> LexborNode | None:
 
 
 def _without_versions(links: bytes) -> bytes:
-    """A hash in an address is that of an asset or a commit. A plain number is more likely another page."""
-    return _HEX_RUN.sub(lambda run: run[0] if run[0].isdigit() else b"", _CACHE_BUSTER.sub(b"", links))
+    """A hash in an address is that of an asset or a commit. A plain number counts unless it names such a file."""
+    if b"?" in links:
+        links = _CACHE_BUSTER.sub(b"", links)
+    if b"00000000" in links.translate(_HEX_TO_ZERO):
+        links = _HEX_RUN.sub(lambda run: run[0] if run[0].isdigit() and not run[1] else b"", links)
+    return links
 
 
 def format_1_digest(tree: LexborHTMLParser, title: str) -> str:
