@@ -95,6 +95,13 @@ def test_an_explicit_url_outlives_its_row(site):
     assert listed(site.output_path)["/p/001"].lastmod is None
 
 
+def test_a_line_of_changes_keeps_the_values_that_it_does_not_speak_of(site):
+    update_sitemap(site, [{"loc": "/p/001", "lastmod": "2026-03-04", "images": ["/a.png"]}])
+    lines = [{"change": "changed", "loc": f"{URL}p/001"}, {"change": "added", "loc": f"{URL}new"}]
+    result = update_sitemap(site, lines)
+    assert (result.added, result.changed, result.removed) == (1, 0, 0)
+
+
 def test_an_update_waits_for_a_running_generate_and_then_gives_up(site):
     with site.output_path.with_name(".sitemap.xml.hugesitemap-lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

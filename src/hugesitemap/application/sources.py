@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
@@ -58,6 +58,8 @@ class RowChanges(NamedTuple):
 
     saved: Iterator[Batch]
     deleted: Iterator[list[str]]
+    named: Iterable[list[str]] = ()
+    """URLs that must be listed, by rows that say nothing of their values, as lines of `--changes` do."""
 
 
 @runtime_checkable

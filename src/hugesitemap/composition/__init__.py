@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from ..application.result import GenerateResult
     from ..domain.sitemap.batch import Batch
 
-_QUERYSET_ROWS = 5_000
-
 
 def generate_sitemap(
     site: SiteConfig | GenerateRequest,
@@ -51,11 +49,11 @@ def as_request(site: SiteConfig | GenerateRequest) -> GenerateRequest:
 
 
 def streamed(source: Any) -> Any:
-    """Iterating a Django queryset directly would keep every row in its cache."""
-    models = sys.modules.get("django.db.models")
-    if models and isinstance(source, models.QuerySet | models.Manager):
-        return source.iterator(chunk_size=_QUERYSET_ROWS)
-    return source
+    if "django.db.models" not in sys.modules:
+        return source
+    from ..adapters.sources.django_rows import as_source
+
+    return as_source(source)
 
 
 def explain_path(request: GenerateRequest, path: StrPath) -> list[Explanation]:

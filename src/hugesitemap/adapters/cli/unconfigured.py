@@ -65,10 +65,10 @@ def unconfigured_site(
     waived = {name: flags[name] for name in _WAIVERS if flags[name]}
     filters = {"ignore": flags["ignore"], "keep": flags["keep"]}
     if _is_folder(source):
-        if list_keys:
+        if list_keys.keys() - {"may_be_empty"}:
             raise click.UsageError(f"{source} is a directory, and the options of a list do not apply to it.")
         directory_keys |= {_WAIVERS[name]: False for name in waived}
-        table |= {"directory": [{"path": source, "url": url, **directory_keys}], "filters": filters}
+        table |= {"directory": [{"path": source, "url": url, **directory_keys, **list_keys}], "filters": filters}
     else:
         _check_list(source)
         refuse_flags(directory_keys | waived | filters, "applies only to a directory.")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..ports import Workspace
     from ..sources import RowChanges, SourceFacts
 
-_PUBLISHED, _DELETED, _SAVED = "012"
+_NAMED, _PUBLISHED, _DELETED, _SAVED = "0123"
 """Of the lines about one URL, the last in this order decides. As in a full run, any source that lists it keeps it."""
 _URLS_AT_ONCE = 5_000
 
@@ -46,6 +46,8 @@ class Edits:
                 self._add(within_length_limits(batch, workspace.tally), _SAVED, section)
         for locs in chain.from_iterable(each.changes.deleted for each in given):
             self._add(Batch(locs), _DELETED, "")
+        for locs in chain.from_iterable(each.changes.named for each in given):
+            self._add(within_length_limits(Batch(locs), workspace.tally), _NAMED, "")
 
     def add_published(self, batch: Batch, section: str) -> None:
         self._add(batch, _PUBLISHED, section)
@@ -59,7 +61,7 @@ class Edits:
         while some := list(islice(decisions, _URLS_AT_ONCE)):
             staying = [each for each in some if each[1] != _DELETED or each[0] in explicit_locs]
             entries = Batch.from_lines([line for *_, line in staying])
-            superseded = [loc for loc, rank, *_ in some if rank != _PUBLISHED]
+            superseded = [loc for loc, rank, *_ in some if rank in (_DELETED, _SAVED)]
             if concerned := explicit_locs.intersection(superseded):
                 [entries] = overlay(explicit.where([loc in concerned for loc in explicit.locs]), [entries])
             yield Edited(entries, [section for _, _, section, _ in staying], superseded)

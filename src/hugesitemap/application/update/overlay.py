@@ -148,4 +148,5 @@ def _laid_over(
             yield batch
 
     added = (Batch.from_lines([line.removeprefix(prefix) for line in lines]) for lines in saved.before(prefix + end))
+    # An entry that was only named meets its published self here, which outweighs it.
     return merge([surviving(), added], Tally())

@@ -85,7 +85,7 @@ def _changes_in(reading: Reading, workspace: Workspace) -> RowChanges:
 
 
 def _as_deletions(changes: RowChanges) -> RowChanges:
-    locs: Iterator[list[str]] = chain((batch.locs for batch in changes.saved), changes.deleted)
+    locs: Iterator[list[str]] = chain((batch.locs for batch in changes.saved), changes.deleted, changes.named)
     return RowChanges(iter(()), locs)
 
 

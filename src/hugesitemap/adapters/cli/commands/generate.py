@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from rich_click import RichCommand
 
+from ..list_flags import list_flags, take_list_keys
 from ..terminal import (
     allow_shrink_option,
     changes_option,
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 @format_option
 @changes_option
 @report_option
+@list_flags
 @click.pass_obj
 def command(
     invocation: Invocation,
@@ -70,14 +72,17 @@ def command(
     from ....composition import generate_sitemap, request_for
     from ..generation import Generation
 
-    if source is None:
+    list_keys = take_list_keys(flags)
+    if source is None and "command" not in list_keys:
+        if list_keys:
+            raise click.UsageError("the options of a list need a SOURCE. A configured site takes them as keys.")
         refuse_flags(flags, "needs a SOURCE, as in: hugesitemap generate DIR --base-url URL")
         sites = invocation.sites(selection)
     elif not flags["base_url"]:
         raise click.UsageError("SOURCE needs --base-url URL. To run a configured site, use --site NAME.")
     else:
         refuse_flags({"site": selection != "all"}, "selects configured sites, so it takes no SOURCE.")
-        sites = [unconfigured_site(invocation.config, source, flags)]
+        sites = [unconfigured_site(invocation.config, source, flags, list_keys)]
     if previous and len(sites) > 1:
         raise click.UsageError("--previous names one site's sitemap. Choose it with --site, or set the key previous.")
     settings = {"gzip": gzip, "jobs": jobs, "scheduler": scheduler, "previous": previous}

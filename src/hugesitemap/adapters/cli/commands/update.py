@@ -8,6 +8,7 @@ import click
 from rich_click import RichCommand
 
 from ....domain.errors import ConfigurationError
+from ..list_flags import list_flags, take_list_keys
 from ..terminal import allow_shrink_option, changes_option, dry_run_option, format_option, no_notify_option, site_option
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ _LIST = click.Path(allow_dash=True, readable=False)
 @no_notify_option
 @format_option
 @changes_option
+@list_flags
 @click.pass_obj
 def command(
     invocation: Invocation,
@@ -61,9 +63,11 @@ def command(
 
     if file == remove == "-":
         raise click.UsageError("FILE and --remove cannot both be standard input. Give one of them as a file.")
-    keys = flags
-    rows = ListSource(**({"path": file} if file else {}), **keys) if file or keys else ()
-    removed = ListSource(remove) if remove else ()
+    keys = take_list_keys(flags)
+    rows = ListSource(file, **keys | {"may_be_empty": True}) if file or "command" in keys else ()
+    if keys and not rows:
+        raise click.UsageError("the options of a list need a FILE, or - for standard input.")
+    removed = ListSource(remove, may_be_empty=True) if remove else ()
     sites = invocation.sites(selection)
     if not (rows or removed):
         sites = _with_changes_sql(sites)
