@@ -114,7 +114,7 @@ def variations(shop):
         "own-paging": subclass(_items=lambda self: [(each, "de") for each in products[:5]], limit=2),
         "sliced": of(products[2:9]),
         "union": of(shop.Product.objects.filter(pk__lt=6).union(shop.Product.objects.filter(pk__gt=9)).order_by("pk")),
-        "values": of(products.values_list("slug", flat=True), "/{}".format),
+        "values": of(products.values_list("pk", flat=True), "/{}".format),
         "grouped": of(products.values("languages").annotate(n=Count("pk")).order_by("n"), "/{0[n]}".format),
         "ranked": of(products.annotate(n=Window(RowNumber(), order_by="pk")), "/{0.n}".format),
     }

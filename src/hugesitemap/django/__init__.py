@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .. import GenerateResult
 
-__all__ = ["generate", "urls_of"]
+__all__ = ["generate", "update", "urls_of"]
 
 
 def generate(*, dry_run: bool = False, allow_shrink: bool = False, notify: bool = True) -> GenerateResult:
@@ -18,6 +19,21 @@ def generate(*, dry_run: bool = False, allow_shrink: bool = False, notify: bool 
 
     request = configured_site().request
     return generate_sitemap(replace(request, dry_run=dry_run, allow_shrink=allow_shrink, send_notifications=notify))
+
+
+def update(saved: Iterable[object] = (), deleted: Iterable[object] = ()) -> GenerateResult:
+    """Lay these objects' entries over the published sitemap. Call it once they are committed.
+
+    A saved object that its class no longer lists is removed. `deleted` also takes URLs, as `urls_of` gives them.
+    Raises `SitemapError`, or `TryAgainError` if another run would not end.
+    """
+    from .. import update_sitemap
+    from .changes import changes_to
+    from .project import configured_site
+
+    site = configured_site()
+    sources, removed = changes_to(site.sitemaps, list(saved), list(deleted))
+    return update_sitemap(site.request, rows=sources, removed=removed)
 
 
 def urls_of(*objects: object) -> list[str]:

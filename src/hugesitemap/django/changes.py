@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import reduce
+from operator import or_
 from typing import Any
 
-from django.db.models import Model
+from django.db.models import Model, Q, SlugField
 
 from .. import SourceError
 from .querysets import Items, can_be_narrowed, each_of
 from .sitemaps import ProjectSitemap, Row, SitemapSource
 
-_KEYS_PER_QUERY = 500
+_PER_QUERY = 200
 
 
 def changes_to(
     sitemaps: Sequence[ProjectSitemap], saved: list[Any], deleted: list[Any]
 ) -> tuple[list[SitemapSource], list[str]]:
     """Saved objects are read again through `items()`, so a task that runs late publishes nothing stale."""
-    rows = {each: _listed_rows(each, saved) for each in sitemaps} if saved else {}
+    rows = {each: _listed_rows(each, saved, deleted) for each in sitemaps}
     gone = {each for each in deleted if isinstance(each, str)}
     for each in deleted:
         gone.update(() if isinstance(each, str) else possible_urls(sitemaps, each))
@@ -52,19 +54,32 @@ def possible_urls(sitemaps: Sequence[ProjectSitemap], given: Any) -> set[str]:
     return urls
 
 
-def _listed_rows(sitemap: ProjectSitemap, saved: list[Any]) -> list[Row]:
+def _listed_rows(sitemap: ProjectSitemap, saved: list[Any], deleted: list[Any]) -> list[Row]:
+    """Those of the saved objects, and of any with the same slug: a draft's or another site's must not cost its URL."""
     if sitemap.has_own_paging:
         return []
     items = sitemap.items()
     with sitemap.in_default_language():
         if hasattr(items, "model"):
-            saved = [each for each in saved if _shares_a_table(items.model, each)]
+            saved, deleted = (
+                [each for each in some if _shares_a_table(items.model, each)] for some in (saved, deleted)
+            )
         if not can_be_narrowed(items):
-            members = Items(item for item in each_of(items, _KEYS_PER_QUERY) if item in saved) if saved else None
+            members = Items(item for item in each_of(items, _PER_QUERY) if item in saved) if saved else None
             return sitemap.rows_for(members) if members else []
-    keys = [each.pk for each in saved]
-    parts = (keys[at : at + _KEYS_PER_QUERY] for at in range(0, len(keys), _KEYS_PER_QUERY))
-    return [row for part in parts for row in sitemap.rows_for(items.filter(pk__in=part))]
+        slugs = [each.name for each in items.model._meta.fields if isinstance(each, SlugField) or each.name == "slug"]
+        rows: list[Row] = []
+        for at in range(0, len(given := saved + deleted), _PER_QUERY):
+            part = given[at : at + _PER_QUERY]
+            alike = [Q(**{f"{name}__in": _values(part, name)}) for name in ("pk", *slugs)]
+            rows += sitemap.rows_for(items.filter(reduce(or_, alike)).exclude(pk__in=_values(deleted, "pk")))
+        return rows
+
+
+def _values(objects: list[Any], name: str) -> list[Any]:
+    """A deleted object cannot load a field that was deferred."""
+    values = (each.pk if name == "pk" else vars(each).get(name) for each in objects)
+    return [value for value in values if value not in (None, "")]
 
 
 def _is_of_its_kind(items: Any, given: Any) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import json
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -209,5 +208,5 @@ def _row(loc: str, lastmod: Any, changefreq: Any, priority: Any, alternates: dic
         "lastmod": lastmod,
         "changefreq": str(changefreq) if changefreq else None,
         "priority": None if priority in (None, "") else str(priority),
-        "alternates": json.dumps(alternates) if alternates else None,
+        "alternates": alternates or None,
     }

@@ -56,9 +56,6 @@ class SqliteState:
         assert isinstance(state, SqliteState)
         return state
 
-    def connect(self) -> sqlite3.Connection:
-        return self.connection
-
     def note(self, name: str) -> str:
         return note_in(self.connection, name)
 

@@ -26,9 +26,6 @@ _FORMAT_1 = _Step(
         ) WITHOUT ROWID""",
         "CREATE TABLE IF NOT EXISTS notify_queue (loc TEXT PRIMARY KEY) WITHOUT ROWID",
         "CREATE TABLE IF NOT EXISTS notify_marks (name BLOB PRIMARY KEY, value INTEGER) WITHOUT ROWID",
-        """CREATE TABLE IF NOT EXISTS pages_files (
-            tree, loc, stamp, digest, reason, clause, extensions, invalid_alternates, PRIMARY KEY (tree, loc)
-        ) WITHOUT ROWID""",
         """CREATE TABLE IF NOT EXISTS pages_dates (
             tree, loc, digest, lastmod, earlier_digest, earlier_lastmod, PRIMARY KEY (tree, loc)
         ) WITHOUT ROWID""",
@@ -53,6 +50,7 @@ _FORMAT_1 = _Step(
 _FORMAT_2 = _Step(
     shared=(
         "CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
+        "DROP TABLE IF EXISTS pages_files",
         "CREATE TABLE page_facts (tree, loc, stamp, facts, PRIMARY KEY (tree, loc)) WITHOUT ROWID",
         "ALTER TABLE notify_staged ADD COLUMN format INTEGER DEFAULT 1",
         "ALTER TABLE notify_queue ADD COLUMN since INTEGER",
