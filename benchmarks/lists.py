@@ -3,12 +3,14 @@
 import json
 import random
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from harness import OURS, Bench, Row, check_same_urls, emptied
 
 SITE = "https://www.example.com"
+IMAGE_HOSTS = [f"{SITE}/images", "https://cdn.example.net/media/catalog"]
 WORDS = ["garden", "kitchen", "travel", "music", "history", "science", "winter", "review", "guide", "market"]
 
 NPM_PEER = """
@@ -47,6 +49,14 @@ with open(source) as lines:
     generate_sitemap(GenerateRequest(site, f"{folder}/sitemap.xml", sources=[rows]))
 """
 
+RICH_API = """
+import json, sys
+from hugesitemap import GenerateRequest, generate_sitemap
+source, folder, site = sys.argv[1:]
+with open(source) as lines:
+    generate_sitemap(GenerateRequest(site, f"{folder}/sitemap.xml", sources=[map(json.loads, lines)]))
+"""
+
 
 def shuffled_paths(count: int) -> Iterator[str]:
     chance = random.Random(4)
@@ -69,11 +79,25 @@ def text_list(bench: Bench, count: int) -> Path:
 
 
 def rich_item(path: str) -> str:
-    links = [
-        {"lang": code, "url": f"{SITE}{prefix}{path}"} for code, prefix in (("en", ""), ("de", "/de"), ("fr", "/fr"))
+    """One to six images, some with a query; four alternates; and one path in a hundred needs encoding."""
+    chance = random.Random(path)
+    if chance.random() < 0.01:
+        path = path.replace("-", " é ", 1)
+    languages = ("en", ""), ("de", "/de"), ("fr", "/fr"), ("x-default", "")
+    links = [{"lang": code, "url": f"{SITE}{prefix}{path}"} for code, prefix in languages]
+    images = [
+        {
+            "url": f"{chance.choice(IMAGE_HOSTS)}/{chance.getrandbits(48):x}.jpg"
+            + "?w=800&h=600" * (chance.random() < 0.1)
+        }
+        for _ in range(chance.choice([1, 1, 1, 2, 2, 3, 6]))
     ]
-    images = [{"url": f"{SITE}/images{path}-{number}.jpg"} for number in (1, 2)]
-    return json.dumps({"url": SITE + path, "lastmod": "2024-03-04T05:06:07Z", "img": images, "links": links})
+    item = {"url": SITE + path, "img": images, "links": links}
+    if chance.random() < 0.95:
+        item["lastmod"] = time.strftime(
+            "%Y-%m-%dT%H:%M:%SZ", time.gmtime(chance.randrange(1_500_000_000, 1_750_000_000))
+        )
+    return json.dumps(item)
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -102,9 +126,14 @@ def rows(bench: Bench) -> Iterator[Row]:
         yield Row("list", timing, "xml-sitemap-writer", writer, remark="which does not validate, sort or deduplicate")
         yield Row("list again, nothing changed", bench.time_ours(generate(source)))
     if bench.wants(name := "rows with images and alternates"):
-        source = written_list(bench, "rich.jsonl", count // 5, rich_item)
+        source = written_list(bench, "uneven-rich.jsonl", count // 5, rich_item)
         timing = first_run(generate(source))
-        yield Row(name, timing, "npm sitemap 8", npm_run(source), remark=f"{count // 5:,} rows of JSON Lines")
+        npm = npm_run(source)
+        yield Row(name, timing, "npm sitemap 8", npm, 2, f"{count // 5:,} rows of JSON Lines")
+        yield Row(f"{name}, again", bench.time_ours(generate(source)))
+        yield Row(
+            f"{name}, Python API", first_run([sys.executable, "-c", RICH_API, source, ours, SITE]), "npm sitemap 8", npm
+        )
     for shape in ("URLs", "mappings", "entries"):
         if bench.wants(name := f"Python API, {shape}"):
             yield Row(name, first_run([sys.executable, "-c", PYTHON_API, text_list(bench, count), ours, SITE, shape]))

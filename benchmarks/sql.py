@@ -16,8 +16,9 @@ SITE = "https://www.example.com"
 QUERY = "SELECT path, updated AS lastmod FROM pages WHERE published"
 TABLE = """
 CREATE TABLE pages AS
-SELECT (ARRAY['/news/', '/shop/', '/guides/', '/forum/'])[1 + n % 4] || left(md5(n::text), 12) || '-' || n AS path,
-       timestamptz '2020-01-01 00:00:00+00' + (n::bigint * 7919 % 150000000) * interval '1 second' AS updated,
+SELECT (ARRAY['/news/', '/shop/', '/guides/', '/forum/'])[1 + n % 4] || left(md5(n::text), 4 + n % 29)
+       || CASE WHEN n % 100 = 1 THEN '-café-' WHEN n % 50 = 2 THEN '?a=1&b=' ELSE '-' END || n AS path,
+       timestamptz '2020-01-01 00:00:00+00' + (n::bigint * 7919 % 150000000) * interval '1.000123 second' AS updated,
        n % 40 != 0 AS published
 FROM generate_series(1, {count}) AS n
 """
@@ -93,5 +94,5 @@ def rows(bench: Bench) -> Iterator[Row]:
         max(write.largest_mb, check.largest_mb),
         max(write.together_mb, check.together_mb),
     )
-    yield Row("sql", first, "cursor, xmlfile and xmllint", peer, 2)
+    yield Row("sql", first, "cursor, xmlfile and xmllint", peer, 2.5)
     yield Row("sql again, nothing changed", again, "cursor, xmlfile and xmllint", peer, 3)

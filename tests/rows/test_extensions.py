@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.rows import SITE, read
 
-from hugesitemap.domain.sitemap.extension_rules import count_problems, problems, retired_tags
+from hugesitemap.domain.sitemap.extension_rules import count_problems, linked_url, linked_urls, problems, retired_tags
 from hugesitemap.domain.sitemap.extension_tags import VIDEO as VIDEO_TAGS
 
 VIDEO = {"thumbnail_loc": f"{SITE}/t.jpg", "title": "A & <B>", "description": "D", "content_loc": f"{SITE}/v.mp4"}
@@ -88,6 +88,23 @@ def test_an_invalid_video_is_dropped_and_counted_and_the_rest_stays(change):
 )
 def test_an_invalid_extension_is_counted_and_its_url_stays(column, value, reason):
     assert columns(**{column: value}) == ({}, {reason: 1})
+
+
+def test_an_overlong_text_is_shortened_and_counted_and_its_video_stays():
+    fields, skipped = columns(videos=VIDEO | {"title": "x" * 101, "tag": list(map(str, range(33)))})
+    assert fields == {"videos": [VIDEO | {"title": "x" * 99 + "…", "tag": list(map(str, range(32)))}]}
+    assert skipped == {"text_shortened": 1, "unused_tag": 1}
+
+
+def test_a_control_character_is_counted_as_a_value_and_a_line_break_is_not():
+    found, tally = read([{"loc": "/page", "news": NEWS | {"title": "A\x0bB"}, "videos": VIDEO | {"title": "A\r\nB"}}])
+    assert found["/page"] == {"videos": [VIDEO | {"title": "A B"}], "news": NEWS | {"title": "A B"}}
+    assert (tally.skipped, tally.about_values) == ({"control_character": 1}, {"control_character"})
+
+
+@given(st.lists(st.sampled_from(["/a", "b", f"{SITE}/c", "", " ", "#x", "\xa0", "/é", "/" + "x" * 2_047, "ftp://a/"])))
+def test_linked_urls_are_spelled_in_bulk_as_one_by_one(urls):
+    assert linked_urls(urls, f"{SITE}/") == [linked_url(url, f"{SITE}/") or "" for url in urls]
 
 
 def test_retired_and_misspelt_tags_are_left_out_and_counted():

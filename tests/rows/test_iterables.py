@@ -1,6 +1,7 @@
 import sqlite3
 from collections import namedtuple
 from contextlib import ExitStack, closing
+from datetime import date
 from decimal import Decimal
 from types import SimpleNamespace
 
@@ -37,6 +38,53 @@ def test_a_cursor_is_read_by_its_column_names(factory):
     with closing(sqlite3.connect(":memory:")) as connection:
         connection.row_factory = factory
         assert read(connection.execute("SELECT '2026-03-04' AS LastMod, '/a' AS Path"))[0] == DATED
+
+
+@pytest.mark.parametrize(("priority", "published"), [(1, {}), (0, {}), ("high", {}), (0.8, {"priority": "0.8000"})])
+def test_a_models_rank_and_related_objects_are_not_published(priority, published):
+    model = SimpleNamespace(get_absolute_url=lambda: "/a", priority=priority, images=[object()], news=True)
+    found, tally = read([model])
+    assert (found, tally.skipped) == ({"/a": published}, {})
+    assert read([SimpleNamespace(loc="/a", priority=1)])[0] == {"/a": {"priority": "1.0000"}}
+
+
+def test_every_kind_of_sqlalchemy_result_is_a_source():
+    from sqlalchemy import create_engine, literal, orm, select
+
+    class Base(orm.DeclarativeBase):
+        pass
+
+    class Product(Base):
+        __tablename__ = "products"
+        slug: orm.Mapped[str] = orm.mapped_column(primary_key=True)
+        lastmod: orm.Mapped[date]
+        priority: orm.Mapped[int]
+
+        @property
+        def url(self):
+            return f"/{self.slug}"
+
+    engine = create_engine("sqlite://")
+    Base.metadata.create_all(engine)
+    with orm.Session(engine) as session:
+        session.add(Product(slug="a", lastmod=date(2026, 3, 4), priority=1))
+        whole, parts = select(Product), select(("/" + Product.slug).label("path"), Product.lastmod)
+        for result in (
+            lambda: session.execute(whole),
+            lambda: session.execute(whole.execution_options(yield_per=1_000)),
+            lambda: session.execute(whole).mappings(),
+            lambda: session.execute(whole).all(),
+            lambda: session.scalars(whole),
+            lambda: session.query(Product),
+            lambda: session.execute(parts),
+            lambda: session.execute(parts).mappings(),
+            lambda: session.connection().execute(parts),
+        ):
+            assert read(result())[0] == DATED
+        assert read(session.execute(select(Product.slug)))[0] == {"/a": {}}
+        with_more = session.execute(select(Product, literal("daily").label("changefreq")))
+        assert read(with_more)[0] == {"/a": {"lastmod": "2026-03-04", "changefreq": "daily"}}
+    engine.dispose()
 
 
 def test_large_rows_are_fetched_a_few_at_a_time():

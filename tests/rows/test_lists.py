@@ -1,13 +1,18 @@
+import csv
 import gzip
 import io
 import json
 import sys
+from datetime import date, datetime
+from itertools import permutations
 
 import pytest
-from support.rows import SITE, read
+from openpyxl import Workbook
+from support.rows import SITE, read, workbook
 
 from hugesitemap.adapters.sources.lists import ListSource
 from hugesitemap.domain.errors import ConfigurationError, SourceError
+from hugesitemap.domain.sitemap.extensions import NAMESPACES
 
 PAGES = {"/caf%C3%A9": {"lastmod": "2026-03-24", "priority": "0.8000"}, "/s?q=a,b&c=2": {}}
 BARE = {path: {} for path in PAGES}
@@ -26,25 +31,16 @@ def index(*names):
     return xml("sitemapindex", "".join(f"<sitemap><loc>{SITE}/{name}</loc></sitemap>" for name in names))
 
 
-@pytest.fixture
-def listed(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def write_and_read(name, content, **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read(ListSource(name, **options))
-
-    return write_and_read
-
-
 CLEAN = [
     ("a.csv", CSV, PAGES),
     ("a.jsonl", JSONL, PAGES),
+    ("a.json", json.dumps([*map(json.loads, JSONL.splitlines())], indent=1), PAGES),
     ("a.txt", TEXT, BARE),
     ("a.xml", xml("urlset", f"\n{FIRST}\n{SECOND}\n"), PAGES),
 ]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize(("name", "text", "expected"), CLEAN, ids=[each[0] for each in CLEAN])
 @pytest.mark.parametrize(
     "saved",
@@ -56,8 +52,10 @@ CLEAN = [
         pytest.param(str.rstrip, id="no-last-newline"),
     ],
 )
-def test_every_format_reads_the_same_however_it_was_saved_or_sent(listed, monkeypatch, name, text, expected, saved):
-    data = saved(text).encode()
+def test_every_format_reads_the_same_however_it_was_saved_or_sent(
+    listed, monkeypatch, name, text, expected, saved, encoding
+):
+    data = saved(text).replace("\ufeff", "\ufeff" * (encoding == "utf-8")).encode(encoding)
     results = [listed(name, data), listed(name.upper() + ".gz", gzip.compress(data))]
     for piped in (data, gzip.compress(data)):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped)))
@@ -100,9 +98,120 @@ def test_a_lone_column_and_the_table_of_a_crawl_are_lists_of_urls(listed, name, 
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.txt"])
-@pytest.mark.parametrize("text", ["about\naddress\ncontact\n/x\n", "/about\naddress\n/contact\n/x\n"])
-def test_pages_are_not_taken_for_a_title_or_a_header(listed, name, text):
-    assert list(listed(name, text)[0]) == ["/about", "/address", "/contact", "/x"]
+def test_pages_are_not_taken_for_a_title_or_a_header(listed, name):
+    for lines in [*permutations(["about", "team", "address", "/contact"]), ("about", "/team", "/address", "/contact")]:
+        found, tally = listed(name, "\n".join(lines))
+        assert (list(found), tally.skipped) == (["/about", "/address", "/contact", "/team"], {})
+
+
+def test_among_absolute_urls_a_bare_word_is_no_path_wherever_it_stands(listed):
+    urls = "".join(f"{SITE}/{'x' * 200}/{number}\n" for number in range(6_000))
+    found, tally = listed("a.txt", f"Links\n{urls}shop/hats\nhtt\nMemoryError\n")
+    assert (len(found), tally.skipped) == (6_001, {"bare_word": 3})
+    assert tally.examples["bare_word"] == [
+        "a.txt, line 1: Links",
+        "a.txt, line 6003: htt",
+        "a.txt, line 6004: MemoryError",
+    ]
+
+
+def test_a_few_absolute_urls_do_not_cost_a_list_its_slugs(listed):
+    found, tally = listed("a.txt", f"{SITE}/b\n{SITE}/c\na\nb\nd\n")
+    assert (list(found), tally.skipped) == (["/a", "/b", "/c", "/d"], {"duplicate": 1})
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+@pytest.mark.parametrize(
+    ("text", "skipped"),
+    [
+        (f'Top pages,Clicks,CTR\n{SITE}/café,12,3%\n"{SITE}/s?q=a,b&c=2",7,1%\n', {}),
+        (f"Report;;\nRank;Seite;Titel\n1;{SITE}/café;Café\n2;{SITE}/s?q=a,b&c=2;Suche\n", {"heading": 1}),
+        ("Page path\tViews\n/café\t12\n/s?q=a,b&c=2\t7\n", {"heading": 1}),
+        (f"Top pages\n{TEXT}", {"invalid_url": 1}),
+    ],
+)
+def test_a_table_with_no_known_header_is_read_by_its_one_column_of_urls(listed, name, text, skipped):
+    found, tally = listed(name, text)
+    assert (found, tally.skipped) == (BARE, skipped)
+
+
+def test_with_two_columns_of_urls_the_message_names_the_flag(listed):
+    text = f"Source,Destination,Seen\n{SITE}/a,{SITE}/b,2026-01-02\n"
+    with pytest.raises(SourceError, match="'Source' and 'Destination' hold URLs.*--column loc=NAME"):
+        listed("a.csv", text)
+    found, tally = listed("a.csv", text, columns={"loc": "Destination"})
+    assert found == {"/b": {}}
+    assert "the dates under 'Seen' are not used" in tally.notes[0]
+
+
+def test_a_crawlers_export_lists_only_its_indexable_pages(listed):
+    found, tally = listed(
+        "internal_all.csv",
+        f"""Address,Content Type,Status Code,Status,Indexability,Indexability Status
+{SITE}/,text/html,200,OK,Indexable,
+{SITE}/gone,text/html,404,Not Found,Non-Indexable,Client Error
+{SITE}/old,text/html,301,Moved Permanently,Non-Indexable,Redirected
+{SITE}/cart,text/html,200,OK,Non-Indexable,noindex
+{SITE}/admin,,0,Blocked by robots.txt,Non-Indexable,Blocked by robots.txt
+""",
+    )
+    assert (list(found), tally.skipped) == (["/"], {"error_status": 2, "redirect": 1, "not_indexable": 1})
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [
+        f'<rss version="2.0"><channel><link>{SITE}/</link><item><link>{SITE}/a</link>'
+        "<pubDate>Tue, 24 Mar 2026 05:06:07 GMT</pubDate></item></channel></rss>",
+        f'<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="{SITE}/a"/>'
+        "<updated>2026-03-24T05:06:07Z</updated></entry></feed>",
+    ],
+)
+def test_a_feed_is_a_list(listed, feed):
+    assert listed("feed", feed)[0] == {"/a": {"lastmod": "2026-03-24T05:06:07Z"}}
+
+
+def test_a_workbook_is_read_from_its_first_sheet_with_urls(listed):
+    pages = [["All pages"], [], [None, "URL", "lastmod", "priority"], [None, "/café", date(2026, 3, 24), 0.8]]
+    pages += [[None, 42, datetime(2026, 3, 24, 5, 6, 7)], [None, "/x", "soon"]]
+    data = workbook(Empty=[], Queries=[["Top queries", "Clicks"], ["tea", 3]], Pages=pages, Old=[["/old"]])
+    found, tally = listed("export", data)
+    assert found == {"/caf%C3%A9": PAGES["/caf%C3%A9"], "/42": {"lastmod": "2026-03-24T05:06:07Z"}, "/x": {}}
+    assert tally.examples == {"heading": ["export, row 1: All pages"], "invalid_lastmod": ["export, row 6: soon"]}
+    assert "'Old', which also has URLs, was not. Choose with --sheet" in tally.warnings[0]
+    assert listed("export.xlsx", data, sheet="Old")[0] == {"/old": {}}
+    with pytest.raises(SourceError, match="no sheet 'pagse'.*'Pages'"):
+        listed("export.xlsx", data, sheet="pagse")
+
+
+def test_a_workbook_with_one_cell_far_out_is_refused_before_it_is_loaded(listed):
+    book, file = Workbook(), io.BytesIO()
+    book.active["A1"] = book.active["XFD1048576"] = "/a"
+    book.save(file)
+    with pytest.raises(SourceError, match="spans over 20,000,000 cells"):
+        listed("a.xlsx", file.getvalue())
+
+
+def test_a_long_cell_is_read_and_the_host_programs_limit_is_left_alone(listed):
+    limit, images = csv.field_size_limit(), [f"{SITE}/{'x' * 200}{number}.jpg" for number in range(1_000)]
+    assert listed("a.csv", f'loc,images\n/a,"{",".join(images)}"')[0] == {"/a": {"images": images}}
+    assert csv.field_size_limit() == limit < len("".join(images))
+
+
+def test_a_sitemaps_own_elements_are_mended_like_any_rows(listed):
+    spaces = " ".join(f'xmlns:{prefix}="{namespace}"' for prefix, namespace in NAMESPACES.items())
+    found, tally = listed(
+        "a.xml",
+        f"""<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" {spaces}><url><loc>{SITE}/a</loc>
+        <xhtml:link rel="alternate" hreflang="en_GB" href="/é"/><xhtml:link rel="amphtml" href="/amp"/>
+        <image:image><image:title>T</image:title><image:loc>/i.jpg</image:loc></image:image>
+        <video:video><video:player_loc autoplay="1">/p</video:player_loc><video:description>D</video:description>
+        <video:title>T</video:title><video:thumbnail_loc>/t</video:thumbnail_loc></video:video>
+        <news:news><news:title>No publication</news:title></news:news></url></urlset>""",
+    )
+    video = {"thumbnail_loc": f"{SITE}/t", "title": "T", "description": "D", "player_loc": f"{SITE}/p"}
+    assert found["/a"] == {"images": [f"{SITE}/i.jpg"], "videos": [video], "alternates": {"en-GB": f"{SITE}/%C3%A9"}}
+    assert tally.skipped == {"unused_tag": 3, "invalid_news": 1}
 
 
 def test_columns_renames_a_header_or_stands_in_for_one(listed):
@@ -218,7 +327,7 @@ def test_a_missing_file_is_refused_and_an_empty_one_has_no_rows(listed):
     "option",
     [
         *({"format": "cvs"}, {"encoding": "rot13"}, {"date_format": "DD/MM/YYYY"}, {"date_format": "%d/%M/%Y"}),
-        *({"columns": {"Seite": "loc"}}, {"columns": ["lastmod"]}),
+        *({"columns": {"Seite": "loc"}}, {"columns": ["lastmod"]}, {"command": ["both"]}),
     ],
 )
 def test_a_bad_option_is_a_configuration_error(option):

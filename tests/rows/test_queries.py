@@ -1,74 +1,27 @@
 import os
 import socket
 import sqlite3
+import subprocess
 import sys
-import uuid
-from contextlib import closing
-from dataclasses import dataclass
-from urllib.parse import unquote, urlsplit
+import tempfile
+import threading
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.databases import SERVERS
 from support.rows import SITE, read
 from support.sitemaps import fields_by_loc, parse, published, url_files
 
 import hugesitemap
 from hugesitemap.adapters.sources.query import QuerySource
+from hugesitemap.adapters.sources.query.dsn import read_dsn
 from hugesitemap.application import rows
 from hugesitemap.domain.errors import ConfigurationError, SitemapError, SourceError
-
-SERVERS = ["postgresql", "mysql"]
-
-
-@dataclass
-class Database:
-    engine: str
-    dsn: str
-    connection: object
-    table: str
-
-    def run(self, sql):
-        with closing(self.connection.cursor()) as cursor:
-            cursor.execute(sql.replace("PAGES", self.table))
-            return list(cursor.fetchall()) if cursor.description else None
-
-    def source(self, sql):
-        return QuerySource(sql.replace("PAGES", self.table), dsn=self.dsn)
-
-    def fill(self, count):
-        """Pages /p/1 and so on, every 40th unpublished."""
-        self.run("CREATE TABLE PAGES (path VARCHAR(100), updated DATE, published INT)")
-        path, numbers = {
-            "postgresql": ("'/p/' || seq", f"generate_series(1, {count}) AS seq"),
-            "mysql": ("CONCAT('/p/', seq)", f"seq_1_to_{count}"),
-            "sqlite": (
-                "'/p/' || seq",
-                f"(WITH RECURSIVE n(seq) AS (SELECT 1 UNION ALL SELECT seq + 1 FROM n LIMIT {count}) SELECT * FROM n)",
-            ),
-        }[self.engine]
-        self.run(f"INSERT INTO PAGES SELECT {path}, '2026-03-04', seq % 40 FROM {numbers}")
-
-
-def connect(engine, dsn):
-    if engine == "sqlite":
-        return sqlite3.connect(dsn.removeprefix("sqlite:///"), isolation_level=None)
-    if engine == "postgresql":
-        return pytest.importorskip("psycopg").connect(dsn, autocommit=True)
-    url = urlsplit(dsn)
-    account = {"user": url.username, "password": unquote(url.password or ""), "database": url.path[1:]}
-    return pytest.importorskip("pymysql").connect(host=url.hostname, port=url.port, autocommit=True, **account)
-
-
-@pytest.fixture(params=["sqlite", *SERVERS])
-def database(request, tmp_path):
-    engine = request.param
-    variable = f"TEST_{engine.upper()}_DSN"
-    dsn = f"sqlite:///{tmp_path / 'site.db'}" if engine == "sqlite" else os.environ.get(variable)
-    if not dsn:
-        pytest.skip(f"{variable} names no server")
-    with closing(connect(engine, dsn)) as connection:
-        database = Database(engine, dsn, connection, f"pages_{uuid.uuid4().hex}")
-        yield database
-        database.run("DROP TABLE IF EXISTS PAGES")
 
 
 def generate(source, output):
@@ -223,24 +176,151 @@ def test_a_date_under_another_name_is_pointed_out(database):
 
 
 @pytest.mark.parametrize("engine", SERVERS)
-@pytest.mark.parametrize("password", ["hunter2", "hun@ter2", "hun/ter2", "hun#%ter2", "12/ter2"])
-def test_a_failure_to_connect_names_the_server_and_never_the_password(engine, password, monkeypatch):
+@pytest.mark.parametrize("password", ["hunter2", "hun@ter2", "hun/ter2", "hun#%ter2", "12/ter2", "a&ter2=b", "?ter2 '"])
+@pytest.mark.parametrize("spelling", ["ann:{0}@{1}", "{1}?password={0}", "ann@{1}?Password={0}&user=ann@host"])
+def test_a_failure_to_connect_names_the_server_and_never_the_password(engine, password, spelling, monkeypatch):
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         server = f"127.0.0.1:{unanswered.getsockname()[1]}/site"
-        monkeypatch.setenv("SITE_DB", f"{engine}://ann:{password}@{server}")
+        monkeypatch.setenv("SITE_DB", f"{engine}://{spelling.format(password, server)}")
+        source = QuerySource("SELECT 1", dsn_env="SITE_DB")
         with pytest.raises(SourceError, match=f"the query on {server} failed.*refused") as caught:
-            read(QuerySource("SELECT 1", dsn_env="SITE_DB"))
-    assert "ter2" not in str(caught.value)
+            read(source)
+    assert "ter2" not in f"{caught.value} {source.facts} {source.settings}"
 
 
-def test_a_password_among_the_options_is_not_shown_either():
-    with socket.socket() as unanswered:
-        unanswered.bind(("127.0.0.1", 0))
-        dsn = f"postgresql://127.0.0.1:{unanswered.getsockname()[1]}/site?password=hun@ter2"
-        with pytest.raises(SourceError, match="refused") as caught:
-            read(QuerySource("SELECT 1", dsn=dsn))
-    assert "ter2" not in str(caught.value)
+@given(
+    st.text("ab1@:/?#&=;, '[]é", min_size=1), st.sampled_from(["ann:{}@db:1/site?sslmode=x", "db:1/site?password={}"])
+)
+def test_any_password_is_read_as_it_was_pasted(password, spelling):
+    dsn = read_dsn(f"postgresql://{spelling.format(password + '%z')}", "dsn")
+    assert (dsn.shown, dsn.options["password"]) == ("db:1/site", password + "%z")
+
+
+@pytest.mark.parametrize("engine", SERVERS)
+@pytest.mark.parametrize(
+    "address",
+    ["ann:hunter2/site", "db/site;password=hunter2", "db/site?hunter2", "db/site?passwd=a&hunter2=b", "db?k=hunter2"],
+)
+def test_a_malformed_url_is_refused_and_not_quoted(engine, address):
+    with pytest.raises(ConfigurationError) as caught:
+        read(QuerySource("SELECT 1", dsn=f"{engine}://{address.replace('db', '127.0.0.1:0')}"))
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize("database", SERVERS, indirect=True)
+def test_a_password_among_the_options_logs_in(database):
+    url = urlsplit(database.dsn)
+    dsn = f"{url.scheme}://{url.hostname}:{url.port}{url.path}?password={url.password}&user={url.username}"
+    assert list(read(database.source("SELECT '/a'", dsn=dsn))[0]) == ["/a"]
+
+
+class StallingRelay:
+    """Stands before a server, and passes on only so many bytes of its answers."""
+
+    def __init__(self, dsn, allowance):
+        url, self._left = urlsplit(dsn), allowance
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._sockets = [self._listener, socket.create_connection((url.hostname, url.port))]
+        self.dsn = dsn.replace(f"{url.hostname}:{url.port}", f"127.0.0.1:{self._listener.getsockname()[1]}")
+        self.client_left = threading.Event()
+        threading.Thread(target=self._serve, daemon=True).start()
+
+    def _serve(self):
+        client, server = self._listener.accept()[0], self._sockets[1]
+        self._sockets.append(client)
+        threading.Thread(target=self._answer, args=(server, client), daemon=True).start()
+        with suppress(OSError):
+            while data := client.recv(65_536):
+                server.sendall(data)
+        self.client_left.set()
+
+    def _answer(self, server, client):
+        with suppress(OSError):
+            while self._left and (data := server.recv(min(self._left, 65_536))):
+                self._left -= len(data)
+                client.sendall(data)
+
+    def close(self):
+        for each in self._sockets:
+            with closing(each), suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("allowance", [pytest.param(0, id="connecting"), pytest.param(50_000, id="midway")])
+@pytest.mark.parametrize("database", SERVERS, indirect=True)
+def test_a_server_that_stops_fails_the_run_and_is_hung_up_on(database, allowance):
+    database.fill(1_000)
+    with closing(StallingRelay(database.dsn, allowance)) as relay:
+        with pytest.raises(SourceError, match=r"sent nothing for 0\.3 s.*max_silence"):
+            read(database.source("SELECT a.path FROM PAGES a, PAGES b", dsn=relay.dsn), max_silence=0.3)
+        assert relay.client_left.wait(10)
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_a_locked_or_endless_sqlite_query_fails_the_run(database):
+    database.fill(3)
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) AS loc FROM n"
+    with pytest.raises(SourceError, match="sent nothing"):
+        read(database.source(endless), max_silence=0.1)
+    assert not [thread for thread in threading.enumerate() if database.dsn[10:] in thread.name]
+    database.run("BEGIN EXCLUSIVE")
+    started = time.monotonic()
+    with pytest.raises(SourceError, match="waiting for a lock"):
+        read(database.source("SELECT path FROM PAGES"), max_silence=0.1)
+    assert time.monotonic() - started < 10
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_json_that_an_aggregate_nests_is_read(database):
+    sql = """
+        SELECT '/a' AS loc, array_agg(jsonb_build_object('url', file)) AS images,
+               array_agg(jsonb_build_object(code, '/' || code)) AS alternates
+        FROM (VALUES ('/1.jpg', 'de'), ('/2.jpg', 'en')) AS given (file, code)
+        UNION ALL SELECT '/b', ARRAY['"/1.jpg"', '["/2.jpg"]', 'null']::jsonb[], NULL"""
+    images = [f"{SITE}/1.jpg", f"{SITE}/2.jpg"]
+    found, tally = read(database.source(sql))
+    assert found["/a"] == {"images": images, "alternates": {"de": f"{SITE}/de", "en": f"{SITE}/en"}}
+    assert (found["/b"], tally.skipped) == ({"images": images}, {})
+
+
+def test_a_row_whose_url_is_null_or_that_is_marked_deleted_is_counted(database):
+    kind, yes, no = ("BIT", "1", "0") if database.engine == "mysql" else ("BOOLEAN", "true", "false")
+    database.run(f"CREATE TABLE PAGES (loc TEXT, deleted {kind})")
+    database.run(f"INSERT INTO PAGES VALUES ('/a', {no}), ('/b', {yes}), ('/c', NULL), (NULL, NULL)")
+    found, tally = read(database.source("SELECT * FROM PAGES"))
+    assert (list(found), tally.skipped) == (["/a", "/c"], {"marked_deleted": 1, "missing_url": 1})
+
+
+def test_a_query_is_known_again_after_an_edit_and_a_move():
+    before = QuerySource("SELECT path FROM shop.products", dsn="postgresql://old/shop")
+    after = QuerySource('-- from now\nselect slug AS loc\nFROM "shop".products WHERE live', dsn="postgresql://new/shop")
+    other = QuerySource("SELECT path FROM shop.articles", dsn="postgresql://old/shop")
+    assert before.facts.identity == after.facts.identity != other.facts.identity
+    assert before.facts.label == "the query of shop.products on old/shop"
+
+
+READ_AS_A_USER = """
+import os, sys
+from support.rows import read
+from hugesitemap import QuerySource
+import hugesitemap.adapters.sources.query.sqlite
+read(["/warm"])
+if not os.geteuid():
+    os.setuid(65534)
+print(*read(QuerySource("SELECT '/a' FROM pages", dsn=sys.argv[1]))[0])
+"""
+
+
+def test_sqlite_in_wal_mode_is_read_in_a_folder_that_cannot_be_written():
+    with tempfile.TemporaryDirectory() as folder:
+        with closing(sqlite3.connect(f"{folder}/site.db")) as connection:
+            connection.executescript("PRAGMA journal_mode = wal; CREATE TABLE pages AS SELECT 1")
+        os.chmod(folder, 0o555)
+        command = [sys.executable, "-c", READ_AS_A_USER, f"sqlite:///{folder}/site.db"]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[1])
+    assert (done.stdout, done.stderr) == ("/a\n", "")
 
 
 @pytest.mark.parametrize(("engine", "module"), [("postgresql", "psycopg"), ("mysql", "pymysql")])

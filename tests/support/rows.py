@@ -1,5 +1,6 @@
 """Reading one source to its end, with the real sort and no publishing."""
 
+import io
 from contextlib import ExitStack, closing
 
 from hugesitemap.adapters.workers.disk_sort import DiskSorter
@@ -42,3 +43,22 @@ def read(source, **settings):
         workspace = workspace_for(cleanup, **settings)
         source = source if hasattr(source, "batches") else IterableSource(source)
         return fields_of(source.batches(workspace)), workspace.tally
+
+
+def changes(take, **settings):
+    """The saved fields and the deleted paths of the `RowChanges` that `take(workspace)` gives."""
+    with ExitStack() as cleanup:
+        saved, deleted = take(workspace_for(cleanup, **settings))
+        return fields_of(saved), [loc.removeprefix(SITE) for locs in deleted for loc in locs]
+
+
+def workbook(**sheets):
+    from openpyxl import Workbook
+
+    book, file = Workbook(write_only=True), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
