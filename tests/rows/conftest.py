@@ -1,10 +1,11 @@
 import pytest
+from support.cli import cli
 from support.databases import database
 from support.rows import read
 
 from hugesitemap.adapters.sources.lists import ListSource
 
-__all__ = ["database"]
+__all__ = ["cli", "database"]
 
 
 @pytest.fixture

@@ -1,14 +1,16 @@
 """The rows of an update: from a file, an iterable, or `changes_sql`."""
 
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import datetime, timezone
 from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.rows import changes, read
+from support.cli import write
+from support.rows import SITE, changes, read, workspace_for
+from support.sitemaps import published
 
 from hugesitemap import IterableSource, ListSource, QuerySource
 from hugesitemap.domain.errors import ConfigurationError
@@ -30,10 +32,12 @@ def test_the_last_row_says_whether_a_url_stays(rows):
     assert (list(saved), deleted) == ([loc for loc in last if not last[loc]], [loc for loc in last if last[loc]])
 
 
-def test_the_lines_of_a_changes_file_are_rows(tmp_path):
-    path = tmp_path / "changes.jsonl"
-    path.write_text('{"change": "added", "loc": "/a"}\n{"change": "removed", "loc": "/b"}\n')
-    assert changes(ListSource(path).row_changes) == ({"/a": {}}, ["/b"])
+def test_a_line_of_a_changes_file_names_its_url_and_saves_only_values_that_it_has(tmp_path):
+    path = tmp_path / "changes.csv"
+    path.write_text("change,loc,lastmod\nadded,/a,\nremoved,/b,\nchanged,/c,2026-03-04\n")
+    assert changes(ListSource(path).row_changes) == ({"/c": {"lastmod": "2026-03-04"}}, ["/b"])
+    with ExitStack() as cleanup:
+        assert list(ListSource(path).row_changes(workspace_for(cleanup)).named) == [[f"{SITE}/a"]]
 
 
 def test_only_a_clear_yes_deletes():
@@ -44,27 +48,32 @@ def test_only_a_clear_yes_deletes():
     assert tally.skipped == {"marked_deleted": len(yes), "invalid_deleted": 1}
 
 
-def test_a_transaction_that_commits_late_is_not_missed(database):
+def test_update_does_not_miss_a_transaction_that_commits_late(database, cli, tmp_path):
     create(database)
     database.run("INSERT INTO PAGES VALUES ('/old', '2026-01-01 00:00:00', 1), ('/gone', '2026-01-01 00:00:00', 1)")
-    source, now = database.source(ALL, changes_sql=CHANGED), NOW[database.engine]
-    late = database.second_session()
+
+    def run(command, overlap=300):
+        site = f'[[site]]\nname = "shop"\nbase_url = "{SITE}"\noutput_path = "sitemap.xml"\n[[site.query]]\n'
+        query = f'dsn = "{database.dsn}"\nsql = "{ALL}"\nchanges_sql = "{CHANGED}"\noverlap = {overlap}'
+        write(tmp_path / "site.toml", site + query.replace("PAGES", database.table))
+        done = cli("--config", "site.toml", command)
+        assert done.status == 0, done.err
+        return [loc.removeprefix(SITE) for loc in published(tmp_path / "sitemap.xml")]
+
+    late, now = database.second_session(), NOW[database.engine]
     with closing(late.connection):
         late.run("BEGIN")
         late.run(f"INSERT INTO PAGES VALUES ('/late', {now}, 1)")
         late.run(f"UPDATE PAGES SET live = 0, updated = {now} WHERE path = '/gone'")
-        written = int(time.time())
-        time.sleep(written + 1 - time.time())
-        assert list(read(source)[0]) == ["/gone", "/old"]
+        time.sleep(1.01 - time.time() % 1)
+        assert run("generate") == ["/gone", "/old"]
         late.run("COMMIT")
-    since = source.read_up_to
-    assert written < seconds_of(since) <= time.time()
 
-    saved, deleted = changes(lambda workspace: source.changes(workspace, since))
-    assert (list(saved), deleted) == (["/late"], ["/gone"])
-    assert source.read_up_to >= since
-    hasty = database.source(ALL, changes_sql=CHANGED, overlap=0)
-    assert changes(lambda workspace: hasty.changes(workspace, since)) == ({}, [])
+    assert run("update", overlap=0) == ["/gone", "/old"]
+    assert run("update") == ["/late", "/old"]
+    updated = published(tmp_path / "sitemap.xml")
+    run("generate")
+    assert published(tmp_path / "sitemap.xml") == updated
 
 
 @pytest.mark.parametrize("database", ["postgresql", "mysql"], indirect=True)

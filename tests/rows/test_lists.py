@@ -137,7 +137,7 @@ def test_a_table_with_no_known_header_is_read_by_its_one_column_of_urls(listed, 
 
 def test_with_two_columns_of_urls_the_message_names_the_flag(listed):
     text = f"Source,Destination,Seen\n{SITE}/a,{SITE}/b,2026-01-02\n"
-    with pytest.raises(SourceError, match="'Source' and 'Destination' hold URLs.*--column loc=NAME"):
+    with pytest.raises(SourceError, match=r"'Source' and 'Destination' hold URLs.*--column loc=NAME"):
         listed("a.csv", text)
     found, tally = listed("a.csv", text, columns={"loc": "Destination"})
     assert found == {"/b": {}}
@@ -180,7 +180,7 @@ def test_a_workbook_is_read_from_its_first_sheet_with_urls(listed):
     assert tally.examples == {"heading": ["export, row 1: All pages"], "invalid_lastmod": ["export, row 6: soon"]}
     assert "'Old', which also has URLs, was not. Choose with --sheet" in tally.warnings[0]
     assert listed("export.xlsx", data, sheet="Old")[0] == {"/old": {}}
-    with pytest.raises(SourceError, match="no sheet 'pagse'.*'Pages'"):
+    with pytest.raises(SourceError, match=r"no sheet 'pagse'.*'Pages'"):
         listed("export.xlsx", data, sheet="pagse")
 
 

@@ -36,6 +36,7 @@ def server(tmp_path_factory):
     (folder / "data" / "site").mkdir(parents=True)
     options = {"datadir": folder / "data", "socket": "socket", "port": port, "bind-address": "127.0.0.1"}
     options |= {"user": getpass.getuser(), "ssl-cert": folder / "server.pem", "default-storage-engine": "aria"}
+    options["ssl-ca"] = folder / "ours.pem"
     command = [program, "--no-defaults", "--skip-grant-tables", "--skip-innodb"]
     command += [f"--{name}={value}" for name, value in options.items()]
     with subprocess.Popen(command, env={"TZ": "Europe/Vienna"}, stderr=subprocess.DEVNULL) as process:

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 from support.buckets import s3
-from support.cli import cli, write
+from support.cli import write
 from support.rows import SITE, read
 from support.sitemaps import published
 from support.web import Reply, Site, redirect
@@ -17,7 +17,7 @@ from support.web import Reply, Site, redirect
 from hugesitemap import ListSource
 from hugesitemap.domain.errors import SourceError
 
-__all__ = ["cli", "s3"]
+__all__ = ["s3"]
 
 
 def producer(code, *arguments):

@@ -48,7 +48,7 @@ def read(source, **settings):
 def changes(take, **settings):
     """The saved fields and the deleted paths of the `RowChanges` that `take(workspace)` gives."""
     with ExitStack() as cleanup:
-        saved, deleted = take(workspace_for(cleanup, **settings))
+        saved, deleted, _ = take(workspace_for(cleanup, **settings))
         return fields_of(saved), [loc.removeprefix(SITE) for locs in deleted for loc in locs]
 
 

@@ -6,13 +6,12 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import chain, compress, groupby, islice
-from operator import not_
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..domain.errors import ConfigurationError, SitemapError, SourceError
 from ..domain.rows.date_column import OrderEvidence
 from ..domain.rows.fetching import pending_items
-from ..domain.rows.normaliser import RowRules, entries_of, normalise, screen
+from ..domain.rows.normaliser import RowRules, Screened, entries_of, normalise, screen
 from ..domain.rows.records import table_of_records
 from ..domain.rows.table import PendingRows
 from ..domain.rows.verdicts import DELETED
@@ -33,7 +32,8 @@ if TYPE_CHECKING:
 _RUN_CHARACTERS = 1_000_000
 _CHARACTERS_PER_URL = 45
 _BARE_WORD = "bare_word"
-_GONE, _THERE = "0", "1"
+_GONE, _SAVED, _NAMED = "012"
+"""What a row of an update says of its URL. Among rows with the same number, the later of these wins."""
 
 _EXPLICIT_REMEDIES = {
     "invalid_url": "Give loc as an http(s) address with no password, or as a path under base_url.",
@@ -69,7 +69,8 @@ def changed_rows(
     """
     job = _Job(_rules(workspace, date_format), notes_fates=True, in_sequence=in_sequence)
     saved, fates = _sort(pending, _means(workspace), job)
-    return RowChanges(_without(saved, _deleted(fates)), _in_lists(_deleted(fates)))
+    deleted, named = (_in_lists(_ending_as(fate, fates)) for fate in (_GONE, _NAMED))
+    return RowChanges(_without(saved, _ending_as(_GONE, fates)), deleted, named)
 
 
 def _means(workspace: Workspace) -> SortingMeans:
@@ -91,7 +92,7 @@ class _Runs:
     words: bytes = b""
     """The entries that were given as bare words. Only the whole source tells whether those are paths."""
     fates: bytes = b""
-    """For each row its URL, its number, and whether it is gone."""
+    """For each row its URL, its number, and its fate."""
     absolute: int = 0
     word_tally: Tally = field(default_factory=Tally)
     tally: Tally = field(default_factory=Tally)
@@ -144,25 +145,37 @@ def _sorted_runs(pending: list[PendingRows], job: _Job) -> _Runs:
         rows = screen(each.parse(runs.tally), job.rules, runs.tally)
         lines = entries_of(rows, job.rules, runs.tally, runs.evidence).lines()
         runs.absolute += rows.absolute
+        are_entries = [not is_word for is_word in rows.are_words]
         if any(rows.are_words):
             first = islice(compress(enumerate(rows.table.columns["loc"]), rows.are_words), EXAMPLES)
             examples = [rows.table.describe(index, word) for index, word in first]
             runs.word_tally.skip_all(_BARE_WORD, examples, sum(rows.are_words))
             words += compress(lines, rows.are_words)
-            lines = compress(lines, map(not_, rows.are_words))
-        entries += lines
         if job.notes_fates:
-            for fate, found in ((_THERE, zip(rows.locs, rows.table.numbers, strict=True)), (_GONE, rows.deleted)):
-                fates += (f"{loc}\t{number if job.in_sequence else 0:012}{fate}" for loc, number in found)
+            found = _fates(rows, lines)
+            fates += (f"{loc}\t{number if job.in_sequence else 0:012}{fate}" for loc, number, fate in found)
+            pairs = zip(found, are_entries or [True] * len(lines), strict=False)
+            are_entries = [is_entry and fate == _SAVED for (_, _, fate), is_entry in pairs]
         else:
             runs.tally.skip_all(DELETED, [loc for loc, _ in rows.deleted])
+        entries += compress(lines, are_entries) if are_entries else lines
     runs.entries, runs.words, runs.fates = ("\n".join([*sorted(run), ""]).encode() for run in (entries, words, fates))
     return runs
 
 
-def _deleted(fates: LineSorter) -> Iterator[str]:
+def _fates(rows: Screened, lines: list[str]) -> list[tuple[str, int, str]]:
+    """Each row's URL, number and fate. The deleted ones come last."""
+    changes = rows.table.columns.get("change") or [""] * len(lines)
+    listed = [
+        (loc, number, _NAMED if change and line.rstrip("\t") == loc else _SAVED)
+        for loc, number, change, line in zip(rows.locs, rows.table.numbers, changes, lines, strict=True)
+    ]
+    return listed + [(loc, number, _GONE) for loc, number in rows.deleted]
+
+
+def _ending_as(fate: str, fates: LineSorter) -> Iterator[str]:
     for loc, lines in groupby(chain.from_iterable(fates.sorted_chunks()), lambda line: line.partition("\t")[0]):
-        if max(lines).endswith(_GONE):
+        if max(lines).endswith(fate):
             yield loc
 
 
