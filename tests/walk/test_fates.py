@@ -35,7 +35,7 @@ def root(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs file modes")
 @pytest.mark.parametrize("is_marked", [True, False], ids=["3.0.0", "2.4.3"])
 def test_an_older_set_is_cleaned_of_secrets_with_no_refusal_and_no_word(root, monkeypatch, is_marked):
-    secrets = [*many("DB{}.SQL"), *many("updraft/{}.txt"), *many("own/{}"), *many("staff/{}"), *many("drafts/{}")]
+    secrets = [*many("DB{}.SQL"), *many("updraft/{}.txt"), *many("own/{}"), *many("staff/{}"), *many("drafts/{}/")]
     deleted = [*many("backup{}.zip"), "0123456789abcdef0123456789abcdef.txt"]
     make_tree(root, *secrets)
     (root / "own").chmod(0o700)

@@ -33,7 +33,9 @@ def fates_of(locs: Sequence[str], tree: Tree, workspace: Workspace) -> list[Fate
                 return ""
             locs = tree.style.locs_behind(url)
             if loc := next((each for each in locs if _may_exist(tree.path_of(each))), None):
-                return _why_left_out(loc, tree, inquiry) or ("robots_txt" if robots.rule_against(url) else "")
+                found = _why_left_out(loc, tree, inquiry)
+                is_withheld = fate_of(found, published_format) is Fate.WITHHELD
+                return "robots_txt" if not is_withheld and robots.rule_against(url) else found
             names = _names(url, tree)
             if names and _USUAL_KEY_FILE.fullmatch(names[-1]):
                 return "own_file"
