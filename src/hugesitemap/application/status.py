@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..domain.wording import counted
-from .notify_ports import Pending
+
+if TYPE_CHECKING:
+    from .notify_ports import Pending
 
 _UNITS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+
+
+class LastRun(NamedTuple):
+    ended: int
+    url_count: int
 
 
 @dataclass(frozen=True)

@@ -13,23 +13,22 @@ from ..adapters.state.database import glance_at
 from ..adapters.state.outbox import SqliteOutbox
 from ..adapters.stores import store_holding
 from ..application.notify_ports import Outbox
+from ..application.publishing.store import Store
 from ..application.request import GenerateRequest
-from ..application.status import SiteStatus
+from ..application.status import LastRun, SiteStatus
 from ..domain.errors import SitemapError
 from ..domain.locations import bucket_place
 from .notify import announcer_over
 
 
 def site_status(request: GenerateRequest) -> SiteStatus:
-    published = read_published(request)
-    counts = [child.file.mark.count for child in published.children if child.holds_site_urls]
+    store, naming = store_holding(request.output_path), naming_of(request)
 
-    def status(last_run: int | None, outbox: Outbox) -> SiteStatus:
+    def status(last_run: LastRun | None, outbox: Outbox) -> SiteStatus:
         pending, loss = announcer_over(request, outbox).pending(), outbox.loss if request.notify else ""
-        return SiteStatus(last_run, sum(counts) if counts else None, pending, loss)
+        return SiteStatus(last_run and last_run.ended, _url_count(request, store, last_run), pending, loss)
 
     if bucket_place(request.output_path):
-        store, naming = store_holding(request.output_path), naming_of(request)
         return status(last_run_in_bucket(store, naming), BucketOutbox(store, naming))
     path = state_path_of(request)
     try:
@@ -37,3 +36,11 @@ def site_status(request: GenerateRequest) -> SiteStatus:
             return status(last_run_in_state(database), SqliteOutbox(database, str(path), durable=True))
     except sqlite3.Error as error:
         raise SitemapError(f"cannot read {path}: {error}. Try again, as the user who runs `generate`.") from error
+
+
+def _url_count(request: GenerateRequest, store: Store, last_run: LastRun | None) -> int | None:
+    """Counting means reading every file, which is too much for a monitor that asks each minute."""
+    if last_run and last_run.url_count and store.version(naming_of(request).entry_point):
+        return last_run.url_count
+    counts = [child.file.mark.count for child in read_published(request).children if child.holds_site_urls]
+    return sum(counts) if counts else None

@@ -13,6 +13,7 @@ from contextlib import suppress
 
 from ...application.publishing.store import Store
 from ...application.request import GenerateRequest
+from ...application.status import LastRun
 from ...domain.errors import SitemapError
 from ...domain.locations import bucket_place
 from ...domain.publishing.naming import Naming
@@ -21,8 +22,8 @@ from ..state.database import REPLACED, SqliteState, note_in
 _NAME = "run"
 
 
-def record_run(request: GenerateRequest, store: Store, naming: Naming, state: SqliteState) -> None:
-    record = json.dumps({"format": 1, "ended": int(time.time())})
+def record_run(request: GenerateRequest, store: Store, naming: Naming, state: SqliteState, url_count: int = 0) -> None:
+    record = json.dumps({"format": 1, "ended": int(time.time()), "url_count": url_count})
     # The sitemap is published by now, and without the record `status` errs on the safe side.
     with suppress(sqlite3.Error, SitemapError):
         if bucket_place(request.output_path):
@@ -33,15 +34,16 @@ def record_run(request: GenerateRequest, store: Store, naming: Naming, state: Sq
             state.set_note(REPLACED, "")  # No queue was lost.
 
 
-def last_run_in_state(database: sqlite3.Connection) -> int | None:
+def last_run_in_state(database: sqlite3.Connection) -> LastRun | None:
     return _decoded(note_in(database, _NAME))
 
 
-def last_run_in_bucket(store: Store, naming: Naming) -> int | None:
+def last_run_in_bucket(store: Store, naming: Naming) -> LastRun | None:
     return _decoded(store.read(naming.side_file(_NAME)) or "")
 
 
-def _decoded(text: str | bytes) -> int | None:
+def _decoded(text: str | bytes) -> LastRun | None:
     with suppress(ValueError, LookupError, TypeError):
-        return int(json.loads(text)["ended"])
+        record = json.loads(text)
+        return LastRun(int(record["ended"]), int(record["url_count"]))
     return None
