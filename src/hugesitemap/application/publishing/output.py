@@ -41,7 +41,7 @@ class Output:
     name_in_robots_txt: Callable[[str], None]
     record_changes: Callable[[Iterable[ChangeBatch]], None]
     """Appends to the request's `changes_path`."""
-    record_run: Callable[[], None]
+    record_run: Callable[[int], None]
     """Notes, for `status`, that a run succeeded."""
 
     @property

@@ -46,7 +46,7 @@ def publish(
         output.commit(publication.phases, (each.file for each in publication.files))
         if announcer and publication.changes_entries:
             announcer.confirm()
-        output.record_run()
+        output.record_run(url_count)
     if request.changes_path is not None:
         output.record_changes(changes.batches())
     notification = announcer.deliver(output.sitemap_url) if announcer else None
