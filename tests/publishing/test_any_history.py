@@ -3,21 +3,27 @@
 import os
 import shutil
 import tempfile
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest import mock
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
-from support.runs import URL, changes_in, from_rows, snapshot
+from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
+from support.buckets import FolderHome, LoopbackBucket, port_of, refusal
+from support.runs import URL, changes_in, from_rows
 from support.sitemaps import fields_by_loc, parse, published, url_files
 
-from hugesitemap import Section
+from hugesitemap import GenerateRequest, Section, SitemapError, generate_sitemap, update_sitemap
 
 PATHS = st.builds("/{}/{:02}".format, st.sampled_from("abc"), st.integers(0, 20))
 DATES = st.sampled_from([None, "2025-01-01", "2026-02-02T10:00:00Z", "2026-02-02T10:30:00+02:00"])
 SECTIONS = [[], [Section("a", "/a/")], [Section("a", "/b/"), Section("news", "[02468]$", max_urls=3, priority=0.9)]]
+
+
+def as_rows(dates):
+    return [{"loc": loc, "lastmod": date} for loc, date in dates.items()]
 
 
 class Crash(BaseException):
@@ -25,20 +31,41 @@ class Crash(BaseException):
 
 
 class NightlyRuns(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, scheme, monkeypatch):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
+        self.home = FolderHome(self.folder / "out") if scheme == "folder" else LoopbackBucket(scheme)
         self.out = self.folder / "out"
+        """The published files, or a copy of them."""
+        if scheme != "folder":
+            self.home.use(monkeypatch)
         self.rows = {"/": None}
+        self.published_rows = None
+        """As of the last run that finished, while an update can build on it."""
         self.settings = {"max_urls": 4, "gzip": False, "sections": [], "delta_keep": None, "gzip_level": 1}
         self.damaged = False
 
     def teardown(self):
         shutil.rmtree(self.folder)
+        if self.home.scheme != "folder":
+            self.home.close()
 
-    def generate(self, output, **more):
-        rows = [{"loc": loc, "lastmod": date} for loc, date in self.rows.items()]
-        return from_rows(output, rows, state_dir=self.folder / "state", allow_shrink=True, **self.settings | more)
+    def request(self, **more):
+        return GenerateRequest(
+            URL,
+            self.home.url("sitemap.xml"),
+            sources=[as_rows(self.rows)],
+            state_dir=self.folder / "state",
+            allow_shrink=True,
+            **self.settings | more,
+        )
+
+    def look(self):
+        if self.home.scheme != "folder":
+            self.home.download(self.out)
+
+    def versions(self):
+        return {name: version for name, version in self.home.versions().items() if not name.startswith(".")}
 
     def entry_points(self):
         names = ["sitemap.xml", "sitemap.xml.gz"][:: -1 if self.settings["gzip"] else 1]
@@ -63,6 +90,10 @@ class NightlyRuns(RuleBasedStateMachine):
     def change_a_setting(self, change):
         self.settings.update([change])
 
+    @rule()
+    def move_to_a_new_machine(self):
+        shutil.rmtree(self.folder / "state", ignore_errors=True)
+
     @rule(garbage=st.booleans())
     def lose_the_state(self, garbage):
         for path in self.folder.glob("state/*.sqlite"):
@@ -75,12 +106,12 @@ class NightlyRuns(RuleBasedStateMachine):
         path = files[which % len(files)]
         data = path.read_bytes()
         if how == "delete":
-            path.unlink()
+            self.home.delete(path.name)
         else:
-            path.write_bytes(
-                data[:-30] if how == "truncate" else data.replace(b"/a/0", b"/c/0").replace(b"2025", b"2024")
-            )
-        self.damaged = True
+            edited = data.replace(b"/a/0", b"/c/0").replace(b"2025", b"2024")
+            self.home.put(path.name, data[:-30] if how == "truncate" else edited)
+        self.damaged, self.published_rows = True, None
+        self.look()
 
     @precondition(lambda self: not self.damaged)
     @rule(step=st.integers(0, 7))
@@ -88,32 +119,61 @@ class NightlyRuns(RuleBasedStateMachine):
         lasting = {URL + path[1:] for path in self.rows}
         entry_points = self.entry_points()
         lasting = {path: lasting & set(published(path)) for path in entry_points}
-        calls, replace = iter(range(step)), os.replace
-
-        def replace_or_crash(source, target):
-            if Path(target).parent.name == "out" and next(calls, None) is None:
-                raise Crash
-            replace(source, target)
-
-        with mock.patch("os.replace", replace_or_crash), suppress(Crash):
-            self.generate(self.out / "sitemap.xml")
+        with self.stopping_after(step):
+            generate_sitemap(self.request())
+        self.published_rows = None
+        self.look()
         for path, urls in lasting.items():
             assert urls <= set(published(path))
 
+    @contextmanager
+    def stopping_after(self, steps):
+        calls, replace = iter(range(steps)), os.replace
+
+        def replace_or_crash(source, target):
+            if Path(target).parent == self.out and next(calls, None) is None:
+                raise Crash
+            replace(source, target)
+
+        def deny_in_the_end(request):
+            if request.method == "PUT" and request.key.startswith("sitemap") and next(calls, None) is None:
+                return refusal(403, "AccessDenied")
+
+        if self.home.scheme == "folder":
+            with mock.patch("os.replace", replace_or_crash), suppress(Crash):
+                yield
+        else:
+            with mock.patch.object(self.home, "meddle", deny_in_the_end), suppress(SitemapError):
+                yield
+
     @rule()
     def run(self):
+        self.check(generate_sitemap)
+
+    @precondition(lambda self: self.published_rows is not None)
+    @rule(more=st.dictionaries(PATHS, DATES, max_size=3), removed=st.lists(PATHS, max_size=6))
+    def update(self, more, removed):
+        self.rows = {path: date for path, date in (self.rows | more).items() if path not in removed}
+        saved = as_rows(dict(self.rows.items() - self.published_rows.items()))
+        self.check(lambda request: update_sitemap(request, saved, list(self.published_rows.keys() - self.rows.keys())))
+
+    def check(self, publish):
         before = None if self.damaged else self.all_entries()
         changes = self.folder / "changes.jsonl"
         changes.unlink(missing_ok=True)
-        result = self.generate(self.out / "sitemap.xml", changes_path=changes)
-        self.damaged = False
+        result = publish(self.request(changes_path=changes))
+        self.damaged, self.published_rows = False, dict(self.rows)
+        self.look()
 
         shutil.rmtree(self.folder / "fresh", ignore_errors=True)
-        fresh = published(self.generate(self.folder / "fresh" / "sitemap.xml", max_urls=100).paths_written[-1])
+        only = {"sections": self.settings["sections"], "state_dir": self.folder / "fresh"}
+        from_rows(self.folder / "fresh" / "sitemap.xml", as_rows(self.rows), **only)
+        fresh = published(self.folder / "fresh" / "sitemap.xml")
         for entry_point in self.entry_points():
             assert published(entry_point) == fresh
         assert all(len(entries) == 1 for entries in self.all_entries().values())
-        assert set(self.out.iterdir()) == set(result.paths_written)
+        assert {self.home.url(name) for name in self.versions()} == set(map(str, result.paths_written))
+        assert self.home.scheme != "folder" or self.home.versions() == self.versions()
         self.check_deltas(fresh)
         if before is not None:
             expected = [(loc, "removed") for loc in before if loc not in fresh]
@@ -122,9 +182,9 @@ class NightlyRuns(RuleBasedStateMachine):
             assert changes_in(changes) == sorted(expected)
             assert result.added + result.changed + result.removed == len(expected)
 
-        settled = snapshot(self.out)
-        assert self.generate(self.out / "sitemap.xml").status == "unchanged"
-        assert snapshot(self.out) == settled
+        settled = self.versions()
+        assert generate_sitemap(self.request()).status == "unchanged"
+        assert self.versions() == settled
 
     def all_entries(self):
         """After a crash a URL may stand twice."""
@@ -142,5 +202,18 @@ class NightlyRuns(RuleBasedStateMachine):
         assert len({path.name[:29] for path in deltas}) <= (self.settings["delta_keep"] or 0)
 
 
-TestNightlyRuns = NightlyRuns.TestCase
-TestNightlyRuns.settings = settings(max_examples=int(os.environ.get("HISTORIES", 30)), stateful_step_count=30)
+@pytest.mark.parametrize(
+    ("scheme", "histories"),
+    [
+        ("folder", 30),
+        ("s3", 2),
+        ("az", 2),
+        *(pytest.param(scheme, 12, marks=pytest.mark.slow) for scheme in ("s3", "az")),
+    ],
+)
+def test_any_history(scheme, histories, monkeypatch):
+    if scheme != "folder":
+        pytest.importorskip("obstore")
+        port_of(scheme)
+    length = settings(max_examples=int(os.environ.get("HISTORIES", histories)), stateful_step_count=30)
+    run_state_machine_as_test(lambda: NightlyRuns(scheme, monkeypatch), settings=length)

@@ -1,7 +1,7 @@
 import re
 
 from support.runs import URL, from_rows, pages, snapshot
-from support.sitemaps import assert_passes_official_schemas, fields_by_loc, parse, published, url_files
+from support.sitemaps import fields_by_loc, parse, published, url_files
 
 
 def deltas(output):
@@ -22,7 +22,6 @@ def test_the_life_of_deltas(tmp_path):
     assert not run(pages([0])).was_split
     run(pages(range(5)))
     assert deltas(output) == [[1, 2, 3], [4]]
-    assert_passes_official_schemas(output)
 
     before = snapshot(tmp_path)
     run(pages(range(5)))

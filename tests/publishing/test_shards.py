@@ -6,7 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.runs import URL, changes_in, contents, from_rows, pages, snapshot, write_unmarked_set, written
-from support.sitemaps import assert_passes_official_schemas, fields_by_loc, parse, published, url_files, xml_bytes
+from support.sitemaps import (
+    assert_passes_official_schemas,
+    fields_by_loc,
+    needs_official_schemas,
+    parse,
+    published,
+    url_files,
+    xml_bytes,
+)
 
 from hugesitemap import Section, SitemapError
 from hugesitemap.adapters.sitemap_lxml import writer
@@ -34,7 +42,6 @@ def index_dates(output):
 def test_first_run_fills_shards_and_one_full_file_needs_no_index(output, tmp_path):
     assert counts(from_rows(output, pages(range(25)), max_urls=10)) == [10, 10, 5]
     assert not from_rows(tmp_path / "one.xml", pages(range(10)), max_urls=10).was_split
-    assert_passes_official_schemas(output)
 
 
 @pytest.mark.parametrize("state_is_lost", [False, True])
@@ -183,7 +190,6 @@ def test_recent_news_has_files_of_its_own(output):
     ]
     assert b"news" not in xml_bytes(output.with_name("sitemap1.xml"))
     assert (result.url_count, result.skipped) == (1002, {"news_older_than_two_days": 1})
-    assert_passes_official_schemas(output)
 
 
 def test_long_urls_are_cut_by_bytes(output):
@@ -233,3 +239,13 @@ def test_gz_in_the_output_path_gives_one_reproducible_gzip_file(tmp_path):
         assert from_rows(tmp_path / name, pages(range(3))).paths_written == (tmp_path / name,)
     assert (tmp_path / "x.xml.gz").read_bytes() == (tmp_path / "y.xml.gz").read_bytes()
     assert len(published(tmp_path / "x.xml.gz")) == 3
+
+
+@needs_official_schemas
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"max_urls": 4, "gzip": True, "delta_keep": 2, "sections": [Section("odd", "[13579]$", priority=1)]}],
+)
+def test_every_kind_of_file_passes_the_official_schemas(output, settings):
+    from_rows(output, pages(range(10)), **settings)
+    assert_passes_official_schemas(from_rows(output, pages(range(2, 14), "2026-02-02"), **settings).paths_written[-1])

@@ -64,9 +64,13 @@ def _official_schema(name):
     return etree.XMLSchema(etree.parse(str(Path(os.environ["SITEMAP_XSD_DIR"], name))))
 
 
+needs_official_schemas = pytest.mark.skipif(
+    not os.environ.get("SITEMAP_XSD_DIR"), reason="SITEMAP_XSD_DIR does not name the official schemas"
+)
+
+
 def assert_passes_official_schemas(entry_point):
-    if not os.environ.get("SITEMAP_XSD_DIR"):
-        pytest.skip("SITEMAP_XSD_DIR does not name the official schemas")
+    """For a test of its own, marked `needs_official_schemas`."""
     for path in {Path(entry_point), *url_files(entry_point)}:
         root = parse(path)
         _official_schema("all.xsd" if root.tag == f"{NS}urlset" else "siteindex.xsd").assertValid(root)

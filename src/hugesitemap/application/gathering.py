@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -14,8 +13,8 @@ from ..domain.publishing.guard import out_of_order
 from ..domain.publishing.memory import Memory, SourceRecord, key_of
 from ..domain.publishing.screening import within_length_limits
 from ..domain.sitemap.batch import Batch
-from .ordering import in_order, merge, overlay
-from .ports import LineSorter, Source, Workspace
+from .ordering import LineCursor, in_order, merge, overlay
+from .ports import Source, Workspace
 from .sources import ChangeFeed, Fate, SourceFacts, Witness
 
 _MOST_AT_ONCE = 4
@@ -80,12 +79,16 @@ class Gathering:
                 merged = cleanup.enter_context(closing(in_order(chain.from_iterable(streams), workspace)))
             else:
                 merged = merge(streams, workspace.tally)
-            origins = _Origins(self._origins)
+            origins = LineCursor(self._origins)
             for batch in overlay(explicit, merged):
                 if not (batch := within_length_limits(batch, workspace.tally)):
                     continue
                 if any(sections):
-                    asked = {loc: sections[at] for loc, at in reversed(origins.up_to(batch.locs[-1])) if sections[at]}
+                    asked = {
+                        loc: sections[at]
+                        for loc, at in reversed([*_origins_up_to(batch.locs[-1], origins)])
+                        if sections[at]
+                    }
                     yield batch, [asked.get(loc, "") for loc in batch.locs]
                 else:
                     yield batch, None
@@ -117,11 +120,11 @@ class Gathering:
     def shares_of(self, chunks: Iterable[list[str]]) -> Counter[int]:
         """By a source's place, how many of these sorted URLs it gave."""
         shares: Counter[int] = Counter()
-        origins = _Origins(self._origins)
+        origins = LineCursor(self._origins)
         for locs in chunks:
-            unclaimed = set(locs)
-            for loc, place in origins.among(locs):
-                if place != self._untraced:
+            wanted, unclaimed = set(locs), set(locs)
+            for loc, place in _origins_up_to(locs[-1], origins):
+                if loc in wanted and place != self._untraced:
                     shares[place] += 1
                     unclaimed.discard(loc)
             if self._untraced is not None:
@@ -154,33 +157,7 @@ class Gathering:
         return explicit_batch(self._workspace.request.explicit_entries, self._workspace)
 
 
-class _Origins:
-    """One pass over which source gave which URL."""
-
-    def __init__(self, sorter: LineSorter) -> None:
-        self._sorter = sorter
-        self._chunks: Iterator[list[str]] | None = None
-        self._lines: list[str] = []
-
-    def up_to(self, last: str) -> list[tuple[str, int]]:
-        return [
-            (loc, int(place))
-            for lines in self._take(last)
-            for loc, _, place in (each.partition("\t") for each in lines)
-        ]
-
-    def among(self, locs: list[str]) -> Iterator[tuple[str, int]]:
-        wanted = set(locs)
-        for lines in self._take(locs[-1]):
-            yield from (
-                (loc, int(place)) for loc, _, place in (each.partition("\t") for each in lines) if loc in wanted
-            )
-
-    def _take(self, last: str) -> Iterator[list[str]]:
-        self._chunks = self._chunks or self._sorter.sorted_chunks()
-        while lines := self._lines or next(self._chunks, None):
-            cut = bisect_right(lines, last + "\n")
-            self._lines = lines[cut:]
-            yield lines[:cut]
-            if self._lines:
-                return
+def _origins_up_to(last: str, cursor: LineCursor) -> Iterator[tuple[str, int]]:
+    for line in chain.from_iterable(cursor.before(last + "\n")):
+        loc, _, place = line.partition("\t")
+        yield loc, int(place)

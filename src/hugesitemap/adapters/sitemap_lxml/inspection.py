@@ -100,7 +100,8 @@ def _from_format_1(stored: StoredFile, file: SitemapFile) -> SitemapFile:
 
 def _respelled(batch: Batch) -> Batch:
     from ...domain.rows.date_column import OrderEvidence
-    from ...domain.rows.normaliser import RowRules, Rows, normalise
+    from ...domain.rows.normaliser import RowRules, normalise
+    from ...domain.rows.table import RowTable
 
     locs = spell_all(batch.locs)
     batch = Batch(locs, *batch.columns[1:]).where(locs)
@@ -110,7 +111,7 @@ def _respelled(batch: Batch) -> Batch:
     lastmods = [text if text[:4].isdigit() and text[4:5] == "-" else "" for text in batch.lastmods]
     columns = {"loc": batch.locs, "lastmod": lastmods, "changefreq": batch.changefreqs, "priority": batch.priorities}
     rules = RowRules(origin_of(batch.locs[0]), timezone.utc, int(time.time()), frozenset(), any_host=True)
-    respelled = normalise(Rows("entry", range(len(batch)), columns), rules, Tally(), OrderEvidence())
+    respelled = normalise(RowTable("entry", range(len(batch)), columns), rules, Tally(), OrderEvidence())
     respelled.extensions = batch.extensions
     return respelled
 
