@@ -136,8 +136,8 @@ class NightlyRuns(RuleBasedStateMachine):
             replace(source, target)
 
         def deny_in_the_end(request):
-            if request.method == "PUT" and request.key.startswith("sitemap") and next(calls, None) is None:
-                return refusal(403, "AccessDenied")
+            is_a_step = request.method == "PUT" and request.key.startswith("sitemap")
+            return refusal(403, "AccessDenied") if is_a_step and next(calls, None) is None else None
 
         if self.home.scheme == "folder":
             with mock.patch("os.replace", replace_or_crash), suppress(Crash):

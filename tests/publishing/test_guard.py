@@ -1,14 +1,16 @@
 """Accidents are refused, with nothing touched. Ordinary churn passes with no flag."""
 
+import json
 import shutil
 import time
 from unittest import mock
 
 import pytest
 from support.runs import URL, from_rows, from_tree, pages, snapshot, write_unmarked_set
-from support.sitemaps import fields_by_loc, make_tree, parse
+from support.sitemaps import fields_by_loc, make_tree, parse, xml_bytes
 
-from hugesitemap import GenerateRequest, IterableSource, SitemapError, generate_sitemap
+from hugesitemap import DirectoryRequest, GenerateRequest, IterableSource, SitemapError, generate_sitemap
+from hugesitemap.adapters.sitemap_lxml import read_published
 from hugesitemap.application.sources import SourceFacts
 from hugesitemap.domain.sitemap.batch import Batch
 
@@ -204,3 +206,80 @@ def test_an_empty_directory_is_a_lost_mount(tmp_path):
         from_tree(root)
     assert from_tree(root, allow_shrink=True).removed == 1
     assert from_tree(root).status == "unchanged"
+
+
+@pytest.fixture
+def tree(tmp_path):
+    names = [f"{folder}/{number}.html" for folder, size in [("blog", 700), ("a/media", 100)] for number in range(size)]
+    root = make_tree(tmp_path / "www", "a/about.html", "a/media/index.html", *names)
+    from_tree(root, max_urls=60)
+    return root
+
+
+@pytest.mark.parametrize("placeholder", [[], ["README"], ["index.html"]])
+def test_a_folder_that_stands_empty_is_a_lost_mount(tree, placeholder):
+    shutil.rmtree(tree / "a/media")
+    make_tree(tree / "a/media", *placeholder)
+    with pytest.raises(SitemapError, match=rf"media/? is still there, but all 10[01] URLs.* {URL}a/media/0.html"):
+        from_tree(tree, max_urls=60)
+
+
+@pytest.mark.parametrize("change", ["deleted", "one-page-left", "ignored"])
+def test_a_folder_may_go_in_the_ordinary_ways(tree, change):
+    for path in (tree / "a/media").iterdir() if change != "ignored" else ():
+        if path.name != "50.html":
+            path.unlink()
+    if change == "deleted":
+        shutil.rmtree(tree / "a/media")
+    assert from_tree(tree, max_urls=60, filters={"patterns": ["media/"] * (change == "ignored")}).removed >= 100
+
+
+@pytest.mark.parametrize("remembered", [True, False])
+def test_one_empty_directory_among_several(tmp_path, output, remembered):
+    roots = [make_tree(tmp_path / "www", *"abcdefghij"), make_tree(tmp_path / "docs", "guide.html")]
+
+    def run_both(**options):
+        directories = [DirectoryRequest(roots[0], URL), DirectoryRequest(roots[1], f"{URL}docs/", **options)]
+        return run(output, directories=directories)
+
+    run_both() if remembered else write_unmarked_set(output.parent, [[*"abcdefghij", "docs/guide.html"]])
+    (roots[1] / "guide.html").unlink()
+    with pytest.raises(SitemapError, match=r"docs is empty.*guide.html.*may_be_empty"):
+        run_both()
+    assert run_both(may_be_empty=True).removed == 1
+
+
+def test_secrets_leave_with_no_refusal_and_no_trace(tmp_path, output):
+    secrets = [f".git/objects/{number}" for number in range(300)]
+    root = make_tree(tmp_path / "www", "a.html", "b.html", "draft.html", "id_rsa", *secrets)
+    listed = ["a.html", "b.html", "draft.html", "gone.html"]
+    from_rows(output, listed, delta_keep=5)
+    from_rows(output, [*listed, "id_rsa", *secrets], delta_keep=5)
+    changes = tmp_path / "changes.jsonl"
+    result = from_tree(root, output, filters={"patterns": ["draft*"]}, delta_keep=5, changes_path=changes)
+    assert (result.removed, result.change_examples["removed"]) == (303, [f"{URL}draft.html", f"{URL}gone.html"])
+    assert [line for line in map(json.loads, changes.read_text().splitlines()) if line["change"] == "removed"] == [
+        {"change": "removed", "loc": f"{URL}draft.html", "announce": False},
+        {"change": "removed", "loc": f"{URL}gone.html"},
+    ]
+    assert not any(word in xml_bytes(path) for path in output.parent.iterdir() for word in (b".git", b"id_rsa"))
+
+
+def test_the_memory_names_no_local_path_and_needs_no_writing(tmp_path, output):
+    class Feed(Named):
+        def changes(self, workspace, since):
+            return None
+
+    def run_at(read_up_to, rows=("/a",)):
+        feed = Feed(f"postgresql://admin@db/{tmp_path}", rows)
+        feed.read_up_to = read_up_to
+        status = run(output, feed).status
+        return status, read_published(GenerateRequest(URL, output)).memory[0].read_up_to[:10]
+
+    assert run_at(None) == ("published", "")
+    assert run_at("2026-01-02T00:00:00Z") == ("published", "2026-01-02")
+    assert run_at("2026-01-03T00:00:00Z") == ("unchanged", "2026-01-02")
+    assert run_at("2036-01-04T00:00:00Z", ["/a", "/b"]) == ("published", "2036-01-04")
+    assert run_at("2026-01-05T00:00:00Z", ["/a", "/b"]) == ("published", "2026-01-05")
+    assert "admin" not in output.read_text()
+    assert tmp_path.name not in output.read_text()

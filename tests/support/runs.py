@@ -37,7 +37,7 @@ def contents(folder):
 
 
 def written(result):
-    return sorted(file.path.name for file in result.files if file.written)
+    return sorted(file.name for file in result.files if file.written)
 
 
 def changes_in(path):

@@ -95,8 +95,7 @@ def completed(request: GenerateRequest, sources: Sequence[SourceFacts]) -> Gener
 
 def _directory_reading(content_source: ContentSource, request: GenerateRequest, directory: DirectoryRequest) -> Reading:
     is_plain = directory == DirectoryRequest(directory.root, directory.url_prefix, directory.directory_urls)
-    keys = ("follow_symlinks", "pages", "strip_extensions", "lastmod")
-    options: dict[str, Any] = {} if is_plain else {key: getattr(directory, key) for key in keys}
+    options: dict[str, Any] = {} if is_plain else {"directory": directory}
     given = content_source(
         root=directory.root,
         url_prefix=directory.url_prefix,

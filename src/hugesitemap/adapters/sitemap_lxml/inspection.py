@@ -52,7 +52,7 @@ def inspect(stored: StoredFile) -> SitemapFile:
     try:
         return _parsed(stored, SitemapFile(stored.name, "edited" if found else "unmarked", mark))
     except (UnreadableSitemapError, FileNotFoundError):
-        return SitemapFile(stored.name, "unreadable")
+        return SitemapFile(stored.name, "unreadable", Mark(sources=mark.sources))
 
 
 def marked_part(stored: StoredFile) -> str | None:

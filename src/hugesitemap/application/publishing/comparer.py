@@ -30,7 +30,6 @@ class Comparer:
         assert child.part
         before = self._counterpart(child.part, shard)
         can_compare_bytes = self._published.is_orderly and child.staged and not self._output.workspace.request.dry_run
-        can_compare_bytes &= hasattr(self._output.survey.codec, "differing_stretches")
         if not (can_compare_bytes and before and before.file.condition == "intact"):
             self._draft.write(child, shard.entries)
             self.compare(child.part, shard, child.file.mark.digest)
@@ -84,7 +83,7 @@ class Comparer:
             write_and_compare,
             partial(survey.codec.write_file, child.name),
             self._output.staging.stage(child.name, child.name),
-            partial(survey.codec.differing_stretches, stored=survey.store.file(old.name), after=comparison.after),
+            partial(survey.codec.differing_stretches, stored=self._output.stored(old), after=comparison.after),
             comparison,
         )
 

@@ -17,6 +17,8 @@ from ..gathering import Gathering, Reading
 from .change_log import ChangeLog
 from .output import Output
 
+_INDEX_PAGE = "index."
+
 
 class Judge:
     """Nothing is refused unless published URLs are really gone: counts alone may be out of date."""
@@ -115,34 +117,34 @@ class Judge:
     def _check_folders(self, gathering: Gathering, excused: list[SourceRecord]) -> None:
         if self._changes.counts[REMOVED] < HARMLESS_LOSS or not gathering.has_folders:
             return
+        spared = [record.folder for record in excused if record.urls]
         suspects = {
             url: lost
             for url, lost in _folders_of_many(chain.from_iterable(self._changes.locs(REMOVED)))
-            if not any(
-                record.urls and (url.startswith(record.folder) or record.folder.startswith(url)) for record in excused
-            )
+            if not any(url.startswith(folder) or folder.startswith(url) for folder in spared)
             and gathering.standing_folder(url)
         }
-        published = self._published_under(sorted(suspects))
+        survivors = self._published_under(list(suspects))
+        for locs in self._changes.locs(REMOVED) if suspects else ():
+            survivors.subtract({url: _pages_under(url, locs) for url in suspects})
         for url in sorted(suspects):
-            if published[url] <= suspects[url]:
+            if survivors[url] <= 0:
                 loss = Loss(suspects[url], 0, suspects[url], self._examples(url))
                 raise guard.emptied_folder(gathering.standing_folder(url) or "", url, loss)
 
     def _published_under(self, folders: list[str]) -> Counter[str]:
-        """Without each folder's own URL and index page, which a bare mount point may have too."""
         counts: Counter[str] = Counter()
         for file in (child.file for child in self._published.children if child.holds_site_urls):
             cut: list[str] = []
             for url in folders:
-                if url + "j" < file.first and file.last < url + BEYOND_ANY_URL:
+                if url + _INDEX_PAGE + BEYOND_ANY_URL < file.first and file.last < url + BEYOND_ANY_URL:
                     counts[url] += file.mark.count
                 elif url < file.last and file.first < url + BEYOND_ANY_URL:
                     cut.append(url)
             for batch in self._output.reader(file)() if cut else ():
                 locs = sorted(batch.locs)
                 for url in cut:
-                    counts[url] += _starting_with(locs, url) - locs.count(url) - _starting_with(locs, url + "index.")
+                    counts[url] += _pages_under(url, locs)
         return counts
 
     def _lost(self, folder: str) -> Iterator[str]:
@@ -155,8 +157,14 @@ class Judge:
         return list(islice(self._lost(folder), SHOWN))
 
 
-def _starting_with(locs: list[str], start: str) -> int:
-    return bisect_left(locs, start + BEYOND_ANY_URL) - bisect_left(locs, start)
+def _pages_under(folder: str, locs: list[str]) -> int:
+    """Among sorted URLs, and without the folder's own and its index page, which a bare mount point may have too."""
+
+    def between(first: str, beyond: str) -> int:
+        return bisect_left(locs, beyond) - bisect_left(locs, first)
+
+    index_page = folder + _INDEX_PAGE
+    return between(folder + "\0", folder + BEYOND_ANY_URL) - between(index_page, index_page + BEYOND_ANY_URL)
 
 
 def _folders_of_many(locs: Iterable[str]) -> Iterator[tuple[str, int]]:
