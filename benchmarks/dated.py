@@ -40,7 +40,8 @@ def dated_lines(count: int) -> Iterator[str]:
         name = "-".join(chance.choices(WORDS, k=chance.randint(1, 4)))
         url = f"{SITE}/{department}/{name}-{step * 2_654_435_761 % count}{'?size=m&colour=red' * (step % 50 == 0)}"
         for _ in range(1 + (step % 200 == 0)):
-            yield f"{url},{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime(chance.randrange(15 * 10**8, 17 * 10**8)))}\n"
+            moment = time.gmtime(chance.randrange(15 * 10**8, 17 * 10**8))
+            yield f"{url},{time.strftime('%Y-%m-%dT%H:%M:%SZ', moment)}\n"
 
 
 def with_scattered_changes(count: int) -> Iterator[str]:

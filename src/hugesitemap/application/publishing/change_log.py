@@ -6,8 +6,9 @@ disk, where a URL that only moved between files meets itself again and cancels o
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice
 from operator import itemgetter
 
@@ -24,7 +25,7 @@ _STALE = "stale"
 """Not a change, but a delta has it wrong: only an interrupted run or an edit leaves this."""
 _LINES_AT_ONCE = 10_000
 _KIND_OF = {Fate.GONE: REMOVED, Fate.UNLISTED: UNLISTED, Fate.WITHHELD: WITHHELD}
-_EXAMPLE_OF = {ADDED: ADDED, CHANGED: CHANGED, REMOVED: REMOVED, UNLISTED: REMOVED}
+_SHOWN_AS = {ADDED: {ADDED}, CHANGED: {CHANGED}, REMOVED: {REMOVED, UNLISTED}}
 
 
 class ChangeLog:
@@ -43,17 +44,14 @@ class ChangeLog:
         self._changes.add_run(bytes(found.changed))
         if found.changed:
             self.counts[CHANGED] += found.changed.count(b"\n")
-            examples = self.examples.setdefault(CHANGED, [])
-            lines = found.changed.split(b"\n", EXAMPLES)[:-1] if len(examples) < EXAMPLES else []
-            examples += [line.partition(b"\t")[0].decode() for line in lines[: EXAMPLES - len(examples)]]
+            self._keep_examples(CHANGED, (loc[0].decode() for loc in re.finditer(rb"(?m)^[^\t]+", found.changed)))
         if found.shares_urls:
             self.moves.add((comparison.old_label[1:], comparison.new_label[1:]))
 
     def count_as_added(self, batch: Batch) -> None:
         """For a first run whose changes nobody asks to see."""
         self.counts[ADDED] += len(batch)
-        examples = self.examples.setdefault(ADDED, [])
-        examples += batch.locs[: EXAMPLES - len(examples)]
+        self._keep_examples(ADDED, batch.locs)
 
     def settle(self) -> None:
         """Call once, after the last differences."""
@@ -72,9 +70,13 @@ class ChangeLog:
         self._changes.add([f"{entry}\t{kind}" for _, kind, entry in changes])
         counts = Counter(map(itemgetter(1), changes))
         self.counts.update(counts)
-        for kind in counts.keys() & _EXAMPLE_OF:
-            examples = self.examples.setdefault(_EXAMPLE_OF[kind], [])
-            examples += islice((loc for loc, its_kind, _ in changes if its_kind == kind), EXAMPLES - len(examples))
+        for shown_as, kinds in _SHOWN_AS.items():
+            if counts.keys() & kinds:
+                self._keep_examples(shown_as, (loc for loc, kind, _ in changes if kind in kinds))
+
+    def _keep_examples(self, kind: str, locs: Iterable[str]) -> None:
+        examples = self.examples.setdefault(kind, [])
+        examples += islice(locs, EXAMPLES - len(examples))
 
     def _judge(self, group: list[tuple[str, ...]]) -> tuple[str | None, str]:
         if len(group) == 1:
