@@ -43,6 +43,9 @@ class Lister:
         self._bucket = bucket
         self._sign = {"s3": _aws_signer, "gs": _google_signer, "az": _azure_signer}[bucket.root.scheme](bucket)
         self._web = Web(timeout=bucket.silence)
+        self.is_exact = self._sign is not None
+        self.keeps_order = bucket.root.scheme != "az"
+        """Azure sorts in more than one way, by the kind of account."""
 
     def __enter__(self) -> Lister:
         return self
@@ -51,14 +54,14 @@ class Lister:
         self._web.__exit__()
 
     def pages(self, prefix: str, after: str = "", *, recursive: bool = True) -> Iterator[Page]:
-        """In order. Some services ignore `after`, or include it."""
+        """`after` is only for a service that `keeps_order`. Unless `recursive`, Azure gives each folder as a key."""
         if self._sign is None:
-            yield from self._through_obstore(prefix, after, recursive)
+            yield from self._through_obstore(prefix, recursive)
             return
         is_azure = self._bucket.root.scheme == "az"
         fixed = {"restype": "container", "comp": "list"} if is_azure else {"list-type": "2", "encoding-type": "url"}
         fixed |= {"prefix": prefix, "delimiter": "" if recursive else "/"}
-        position = {"startFrom" if is_azure else "start-after": after}
+        position = {"start-after": after}
         while True:
             answer = self._ask(prefix, {name: value for name, value in (fixed | position).items() if value})
             yield _azure_page(answer) if is_azure else _s3_page(answer)
@@ -87,14 +90,14 @@ class Lister:
                 break
         raise failure("list", self._bucket.place(prefix), problem)
 
-    def _through_obstore(self, prefix: str, after: str, recursive: bool) -> Iterator[Page]:
+    def _through_obstore(self, prefix: str, recursive: bool) -> Iterator[Page]:
         def is_wanted(key: str, version: Version) -> bool:
             # What marks a folder has lost its slash here, and looks like an empty file.
             is_marker = not version.size and "." not in key.rpartition("/")[2]
             return key.startswith(prefix) and not is_marker and (recursive or "/" not in key[len(prefix) :])
 
         try:
-            for page in self._bucket.pages(prefix.rpartition("/")[0], after):
+            for page in self._bucket.pages(prefix.rpartition("/")[0], ""):
                 yield [each for each in page if is_wanted(*each)]
         except OddKeyError:
             raise BucketError(
@@ -116,14 +119,17 @@ def _s3_page(answer: Any) -> Page:
 
 
 def _azure_page(answer: Any) -> Page:
-    page: Page = []
+    page: Page = [(_azure_name(name), Version("", 0, 0)) for name in answer.iterfind("Blobs/BlobPrefix/Name")]
     for blob in answer.iterfind("Blobs/Blob"):
-        name, fields = blob.find("Name"), {field.tag: field.text for field in blob.find("Properties")}
-        key = unquote(name.text) if name.get("Encoded") == "true" else name.text
+        key, fields = _azure_name(blob.find("Name")), {field.tag: field.text for field in blob.find("Properties")}
         modified = parsedate_to_datetime(fields["Last-Modified"]).timestamp()
         version = Version(fields["Etag"].strip('"'), int(fields["Content-Length"]), modified)
         page.append((key + "/" * (fields.get("ResourceType") == "directory"), version))
     return page
+
+
+def _azure_name(name: Any) -> str:
+    return unquote(name.text) if name.get("Encoded") == "true" else name.text
 
 
 def _with_query(url: str, query: _Query) -> str:
