@@ -6,6 +6,7 @@ import asyncio
 import math
 import os
 import re
+import socket
 import time
 import urllib.request
 import zlib
@@ -35,14 +36,28 @@ _LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\])(:\d+)?")
 class HttpClient:
     """Make, use and close it in one running event loop. It follows no redirect."""
 
-    def __init__(self, *, timeout: float = 30, user_agent: str = USER_AGENT, proxy: str | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        timeout: float = 30,
+        user_agent: str = USER_AGENT,
+        proxy: str | None = None,
+        check_address: Callable[[str], None] | None = None,
+    ) -> None:
+        """`check_address` sees each IP address before a connection is made to it, and may raise `FetchError`."""
+
+        def checked_socket(found: aiohttp.AddrInfoType) -> socket.socket:
+            if check_address:
+                check_address(found[4][0])
+            return socket.socket(*found[:3])
+
         self._timeout = timeout
         self._whole_answer = aiohttp.ClientTimeout(total=timeout, ceil_threshold=math.inf)
         self._each_silence = aiohttp.ClientTimeout(connect=timeout, sock_read=timeout, ceil_threshold=math.inf)
         self._proxy = proxy
-        self._system_proxy = lru_cache(maxsize=64)(_system_proxy)
+        self._system_proxy = lru_cache(maxsize=64)(system_proxy)
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300),
+            connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300, socket_factory=checked_socket),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": user_agent, "Accept-Encoding": "gzip"},
             auto_decompress=False,  # It would take a gzip stream that is cut short for a whole one.
@@ -121,7 +136,7 @@ class HttpClient:
         response.body = b"".join(chunks)
 
 
-def _system_proxy(scheme: str, host: str) -> str | None:
+def system_proxy(scheme: str, host: str) -> str | None:
     """aiohttp's own `trust_env` would also send the passwords in ~/.netrc."""
     proxy = urllib.request.getproxies().get(scheme)
     if not proxy or _LOOPBACK.fullmatch(host) or urllib.request.proxy_bypass(host):

@@ -16,7 +16,7 @@ MOUNT_POINTS = (
 """Where the usual frameworks put what they render."""
 
 _RUNNING_TYPE = re.compile(r"|module|.*(?:java|ecma)script.*|text/babel", re.IGNORECASE)
-_SHOWN_WITHOUT_TEXT = "img, iframe, video, audio, object, embed, form"
+_SHOWN_WITHOUT_TEXT = "img, canvas, iframe, video, audio, object, embed, form"
 _PLACEHOLDER = re.compile(
     r"loading|please wait|javascript|chargement|cargando|carregando|caricamento"
     r"|\blädt|\bladen\b|загрузка|読み込み中|加载中",

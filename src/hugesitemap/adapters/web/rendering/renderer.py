@@ -1,0 +1,159 @@
+"""Which pages go to the browser, and what their settled form means for the crawl."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from ....application.web import RenderedSite
+from ....domain.crawl.settings import CrawlSettings
+from ....domain.urls import folder_of, origin_of
+from ....domain.web.page import MAX_PAGE_BYTES
+from ....domain.web.response import FetchError, Response
+from .chromium import Chromium
+from .tab import Visit
+from .traffic import Log, Traffic
+from .views import View
+
+_FIRST_SAMPLES = 2
+_SAMPLE_EVERY = 100
+_MOST_TEMPLATES = 10_000
+_NO_SUCH_PAGE = "hugesitemap-no-such-page"
+_MOST_PROBES = 50
+
+
+class _Rendering(NamedTuple):
+    response: Response
+    view: View | None
+    """None for a redirect."""
+    log: Log
+
+
+@dataclass
+class _Template:
+    """What is known of the pages that load the same scripts."""
+
+    pages: int = 0
+    needs_browser: bool = False
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class SettlingRenderer:
+    def __init__(self, settings: CrawlSettings) -> None:
+        self._always = settings.render == "always"
+        self._start = settings.url
+        self._browser = Chromium(settings)
+        self._traffic = Traffic(settings)
+        self._templates: defaultdict[int, _Template] = defaultdict(_Template)
+        self._home_paths = {"/", urlsplit(settings.url).path}
+        """An app may show its home page for every unknown address. That does not make the home page unknown."""
+        self._probes: dict[str, asyncio.Task[bytes | None]] = {}
+
+    async def close(self) -> None:
+        for probe in self._probes.values():
+            probe.cancel()
+        await asyncio.gather(*self._probes.values(), return_exceptions=True)
+        await self._traffic.close()
+        await self._browser.close()
+
+    async def settled(self, response: Response, site: RenderedSite) -> Response | None:
+        served = View.of(response)
+        rendering = await self._render_if_needed(response, served, site)
+        if rendering is None:
+            return response
+        (settled, view, log), path = rendering, urlsplit(response.url).path
+        if view is None:
+            if path in self._home_paths:
+                self._home_paths.add(urlsplit(settled.headers["location"]).path)
+            return settled
+        if not view.adds_to(served) and not served.page.is_shell:
+            return settled if self._always else response
+        is_missing = path not in self._home_paths and await self._is_missing(view, log, site)
+        if (is_missing or view.is_empty) and log.failed_elsewhere:
+            raise FetchError(f"its scripts need {log.failed_elsewhere[0]}")
+        if view.is_empty and not is_missing and not view.page.links:
+            raise FetchError("; ".join(["it stays empty after its scripts have run", *log.denied[:1]]))
+        return None if is_missing else settled
+
+    async def _render_if_needed(self, response: Response, served: View, site: RenderedSite) -> _Rendering | None:
+        if not served.has_scripts and not self._always:
+            return None
+        if self._always or served.is_short or served.has_unfilled_mount:
+            return await self._render(response, site)
+        if len(self._templates) > _MOST_TEMPLATES:
+            self._templates.clear()
+        template = self._templates[served.template]
+        async with template.turn:  # Pages wait for the sample's verdict, so that none slips by unrendered.
+            if not template.needs_browser:
+                rendering = None
+                if template.pages < _FIRST_SAMPLES or template.pages % _SAMPLE_EVERY == 0:
+                    rendering = await self._render(response, site)
+                    template.needs_browser = rendering.view is None or rendering.view.adds_to(served)
+                template.pages += 1
+                return rendering
+        return await self._render(response, site)
+
+    async def _render(self, response: Response, site: RenderedSite) -> _Rendering:
+        log, views = Log(), dict[bytes, View]()
+
+        def view_of(html: bytes) -> View:
+            if html not in views:
+                views[html] = View.of(_with_html(response, html))
+            return views[html]
+
+        visit = Visit(
+            response, lambda request: self._traffic.answer(request, site, log), lambda html: view_of(html).is_empty
+        )
+        shown = await self._browser.show(visit)
+        if log.failed_in_scope:
+            raise FetchError(f"its scripts need {log.failed_in_scope[0]}")
+        # Apps tidy their address, by a slash or a parameter, without meaning another page.
+        if shown.has_left or _bare(shown.url) != _bare(response.url):
+            return _Rendering(Response(response.url, 302, {"location": shown.url}), None, log)
+        return _Rendering(_with_html(response, shown.html), view_of(shown.html), log)
+
+    async def _is_missing(self, view: View, log: Log, site: RenderedSite) -> bool:
+        url = view.page.url
+        if view.says_not_found() or (view.is_short and _its_data_is_gone(url, log)):
+            return True
+        folders = [origin_of(url) + folder_of(self._start)[len(origin_of(self._start)) :]]
+        if view.is_short and _bare(url).count("/") > 3:  # Such as /products/, which may have a view of its own.
+            folders.append(folder_of(_bare(url)))
+        for folder in folders:
+            if folder not in self._probes and len(self._probes) < _MOST_PROBES:
+                self._probes[folder] = asyncio.ensure_future(self._probe(folder + _NO_SUCH_PAGE, site))
+            if folder in self._probes and view.content == await asyncio.shield(self._probes[folder]):
+                return True
+        return False
+
+    async def _probe(self, url: str, site: RenderedSite) -> bytes | None:
+        """What the app shows at an address that does not exist."""
+        try:
+            if await site.refusal(url):
+                return None
+            response = await site.fetch("GET", url)
+            view = (await self._render(response, site)).view if response.is_ok and response.is_html else None
+        except FetchError:
+            return None
+        return view and view.content
+
+
+def _with_html(response: Response, html: bytes) -> Response:
+    """The shell's date and tag say nothing about what its scripts show."""
+    headers = {name: value for name, value in response.headers.items() if name not in ("etag", "last-modified")}
+    headers["content-type"] = "text/html; charset=utf-8"
+    is_cut = response.truncated or len(html) > MAX_PAGE_BYTES
+    return replace(response, headers=headers, body=b"<!doctype html>" + html[:MAX_PAGE_BYTES], truncated=is_cut)
+
+
+def _bare(url: str) -> str:
+    return url.partition("?")[0].rstrip("/")
+
+
+def _its_data_is_gone(url: str, log: Log) -> bool:
+    name = _bare(url).rpartition("/")[2]
+    statuses = [status for asked, status in log.statuses.items() if name in asked[len(origin_of(asked)) :]]
+    return bool(statuses) and all(status in (404, 410) for status in statuses)
