@@ -90,6 +90,9 @@ class _Server(ThreadingHTTPServer):
     def handle_error(self, *_):
         """Clients hang up on purpose."""
 
+    def __exit__(self, *_):
+        self.close()
+
     def close(self):
         self.closed.set()
         self.shutdown()

@@ -17,7 +17,8 @@ _MOST_NODES = 400_000
 _FORMATTING = (b"b", b"big", b"code", b"em", b"font", b"i", b"nobr", b"s", b"small", b"strike", b"strong", b"tt", b"u")
 """If one of these is left open, the parser copies it into every paragraph that follows."""
 _INLINE = frozenset([b"a", b"span", b"br", b"img", *_FORMATTING])
-_NEVER_NESTED = frozenset(b"a p li dd dt td th tr option br hr wbr img input meta link area col source".split())
+_CLOSED_BY_THE_NEXT = frozenset(b"p li dd dt td th tr option".split())
+_NEVER_NESTED = _CLOSED_BY_THE_NEXT.union(b"a br hr wbr img input meta link area col source".split())
 _TAG = re.compile(rb"<(/?)([a-z][\w:-]*)(?=[\s/>])[^<>]*", re.IGNORECASE)
 _NOT_CLOSED_SOON = re.compile(
     rb"<(?=[bcefinstu])(%b)(?=[\s/>])(?!(?:[^<]*<(?!\1)){1,10}?/\1>)([^<>]*)" % b"|".join(_FORMATTING), re.IGNORECASE
@@ -83,6 +84,7 @@ class _OpenElements:
         self.depth = 0
         self._counts = Counter[bytes]()
         self._last_block = b""
+        self._depth_at_last_block = 0
 
     def note(self, name: bytes, text: bytes, closes: bool) -> None:
         if closes:
@@ -95,7 +97,9 @@ class _OpenElements:
         self._counts[name] += step
         self.depth += step
         if name not in _INLINE:
-            self._last_block = b"" if closes else name
+            if name == self._last_block and name in _CLOSED_BY_THE_NEXT:  # And with it, all that was opened inside.
+                self.depth = self._depth_at_last_block
+            self._last_block, self._depth_at_last_block = b"" if closes else name, self.depth
 
 
 class _OpenFormatting:

@@ -48,11 +48,10 @@ def _spellings_at(_origin: str) -> dict[str, str | None]:
 
 @lru_cache(maxsize=256)
 def _folders_from(folder: str) -> dict[str, str]:
-    """The path that each start of a relative link, such as `../`, stands for."""
-    path = folder[len(origin_of(folder)) - 1 :]
-    if "//" in path:  # As a reference, such a path could name a host.
-        return {}
-    folders = {"": path, "./": path}
+    """The folder that each start of a relative link, such as `../`, stands for."""
+    origin, folders = origin_of(folder), {"": folder, "./": folder}
     for steps in range(1, _MOST_STEPS_UP + 1):
-        path = folders["../" * steps] = path[: path.rfind("/", 0, -1) + 1] or "/"
+        if folder != origin:
+            folder = folder[: folder.rindex("/", 0, -1) + 1]
+        folders["../" * steps] = folder
     return folders
