@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import groupby, islice
+from itertools import compress, count, groupby, islice
 from operator import eq
 
 from ..domain.sitemap.batch import Batch
@@ -49,9 +49,9 @@ def sorted_batches(sorter: LineSorter, tally: Tally) -> Iterator[Batch]:
     for lines in sorter.sorted_chunks():
         # The last entry waits, because its duplicates may open the next chunk.
         batch = _without_duplicates(Batch.from_lines(last.lines_with_digests() + lines), tally)
-        last = batch[-1:]
-        if len(batch) > 1:
-            yield batch[:-1]
+        last = Batch(*([column.pop()] for column in batch.all_columns))
+        if batch:
+            yield batch
     if last:
         yield last
 
@@ -99,17 +99,16 @@ def _without_duplicates(batch: Batch, tally: Tally) -> Batch:
     Ties go by the sorted text, so the order of rows cannot matter.
     """
     locs = batch.locs
-    if not any(map(eq, locs, islice(locs, 1, None))):
-        return batch
-    keep = [True] * len(locs)
-    for loc, group in groupby(range(len(locs)), locs.__getitem__):
-        rivals = list(group)
-        if len(rivals) > 1:
-            *others, newest = sorted(rivals, key=lambda index: seconds_of(batch.lastmods[index]))
-            batch.extensions[newest], surplus = pooled([batch.extensions[index] for index in rivals])
-            batch.digests[newest] = max(batch.digests[index] for index in rivals)
-            for index in others:
-                keep[index] = False
-            tally.skip_all("duplicate", [loc], len(others))
-            tally.drop_all("too_many_images", [loc], surplus)
-    return batch.where(keep)
+    repeats = list(compress(count(1), map(eq, locs, islice(locs, 1, None))))
+    groups = [(loc, list(places)) for loc, places in groupby(repeats, locs.__getitem__)]
+    for loc, places in groups:
+        tally.skip_all("duplicate", [loc], len(places))
+    for loc, places in reversed(groups):
+        rivals = slice(places[0] - 1, places[-1] + 1)
+        newest = max(reversed(range(rivals.start, rivals.stop)), key=lambda at: seconds_of(batch.lastmods[at]))
+        batch.extensions[newest], surplus = pooled(batch.extensions[rivals])
+        batch.digests[newest] = max(batch.digests[rivals])
+        tally.drop_all("too_many_images", [loc], surplus)
+        for column in batch.all_columns:
+            column[rivals] = [column[newest]]
+    return batch
