@@ -5,7 +5,14 @@ from pathlib import Path
 
 import pytest
 from support.rows import SITE
-from support.sitemaps import assert_passes_official_schemas, parse, published, url_files, xml_bytes
+from support.sitemaps import (
+    assert_passes_official_schemas,
+    needs_official_schemas,
+    parse,
+    published,
+    url_files,
+    xml_bytes,
+)
 from usp.tree import sitemap_from_str
 
 import hugesitemap
@@ -63,6 +70,7 @@ def rich(tmp_path):
     return output
 
 
+@needs_official_schemas
 def test_all_four_extensions_pass_the_official_schemas(rich):
     assert_passes_official_schemas(rich)
 

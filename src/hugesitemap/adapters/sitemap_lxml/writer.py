@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +18,18 @@ from ...domain.publishing.published import SitemapFile
 from ...domain.sitemap.batch import EXTENSIONS, LASTMODS, Batch, PackedBatch, is_constant
 from ...domain.sitemap.dates import newest
 from ...domain.sitemap.digests import DIGEST_PREFIX
-from ...domain.sitemap.extensions import NAMESPACES, Node, shape_and_values, unpack, uses_prefix
+from ...domain.sitemap.extensions import NAMESPACES, escaped_text, packed_as_xml, uses_prefix
 from ...domain.sitemap.limits import MAX_BYTES, MAX_ENTRIES, SITEMAP_NAMESPACE
 from ...domain.sitemap.mark import BLANK_CHECKSUM, Mark
 from ...domain.urls import spell_all
 from .libdeflate import crc32, gzip_compress
 
 _XSI = "http://www.w3.org/2001/XMLSchema-instance"
-_COMMENT = "<!---->"
-_FIELDS = ("loc", _COMMENT, "lastmod", "changefreq", "priority")
-_MOST_TEMPLATES = 64
-
-_Slot = Callable[[str], None]
-"""Sets one text or attribute of a template."""
+_AROUND_FIELDS = (
+    ("<loc>", "</loc>"),
+    (f"<!--{DIGEST_PREFIX}", "-->"),
+    *((f"<{name}>", f"</{name}>") for name in ("lastmod", "changefreq", "priority")),
+)
 
 
 def write_file(name: str, stage: Stage | None, mark: Mark, entries: PackedBatch) -> SitemapFile:
@@ -38,7 +38,9 @@ def write_file(name: str, stage: Stage | None, mark: Mark, entries: PackedBatch)
         raise _invalid(name, f"it has {entries.count:,} entries, over the limit of {MAX_ENTRIES:,}")
     dates = [newest(text.split("\n")) for text in entries.texts(LASTMODS)]
     mark = replace(mark, newest=newest(dates))
-    used = {prefix for text in entries.texts(EXTENSIONS) for prefix in NAMESPACES if uses_prefix(text, prefix)}
+    used: list[str] = []
+    for text in entries.texts(EXTENSIONS):
+        used += [prefix for prefix in NAMESPACES if prefix not in used and uses_prefix(text, prefix)]
     ends: list[str] = []
 
     def checked_batches() -> Iterator[Batch]:
@@ -50,7 +52,7 @@ def write_file(name: str, stage: Stage | None, mark: Mark, entries: PackedBatch)
             ends.extend((batch.locs[0], batch.locs[-1]))
             yield batch
 
-    xml = encode(mark, checked_batches(), sorted(used))
+    xml = encode(mark, checked_batches(), used)
     file = SitemapFile(name, "intact", mark, bool(mark.children), len(xml), ends[0], ends[-1])
     validate(name, xml)
     if stage:
@@ -60,80 +62,50 @@ def write_file(name: str, stage: Stage | None, mark: Mark, entries: PackedBatch)
 
 def encode(mark: Mark, batches: Iterable[Batch], prefixes: Sequence[str]) -> bytes:
     root, entry, schema = ("sitemapindex", "sitemap", "siteindex") if mark.children else ("urlset", "url", "sitemap")
-    namespaces: Any = {None: SITEMAP_NAMESPACE, "xsi": _XSI} | {prefix: NAMESPACES[prefix] for prefix in prefixes}
-    location = {f"{{{_XSI}}}schemaLocation": f"{SITEMAP_NAMESPACE} {SITEMAP_NAMESPACE}/{schema}.xsd"}
-    comment = etree.Comment(mark.comment())
-    stream = io.BytesIO()
-    with etree.xmlfile(stream, encoding="UTF-8") as xml:
-        xml.write_declaration()
-        xml.write(comment, pretty_print=True)
-        with xml.element(f"{{{SITEMAP_NAMESPACE}}}{root}", location, nsmap=namespaces):
-            xml.write("\n")
-            for batch in batches:
-                _write_entries(xml.write, entry, batch)
-    stream.write(b"\n")
-    checksum = b"%08x" % crc32(stream.getvalue(), 0)
-    stream.seek(stream.getvalue().index(b"crc32=" + BLANK_CHECKSUM) + len(b"crc32="))
-    stream.write(checksum)
+    namespaces = "".join(f' xmlns:{prefix}="{NAMESPACES[prefix]}"' for prefix in sorted(prefixes))
+    head = (
+        f"<?xml version='1.0' encoding='UTF-8'?>\n<!--{mark.comment()}-->\n"
+        f'<{root} xmlns="{SITEMAP_NAMESPACE}"{namespaces} xmlns:xsi="{_XSI}" '
+        f'xsi:schemaLocation="{SITEMAP_NAMESPACE} {SITEMAP_NAMESPACE}/{schema}.xsd">\n'
+    ).encode()
+    stream, checksum = io.BytesIO(), 0
+    for piece in chain([head], (_entries(entry, batch).encode() for batch in batches), [f"</{root}>\n".encode()]):
+        stream.write(piece)
+        checksum = crc32(piece, checksum)
+    stream.seek(head.rindex(b"crc32=" + BLANK_CHECKSUM) + len(b"crc32="))
+    stream.write(b"%08x" % checksum)
     return stream.getvalue()
 
 
-def _write_entries(write: Callable[[Any], None], tag: str, batch: Batch) -> None:
-    # Refilling one element is three times as fast as nesting xmlfile's contexts.
-    comments = [digest and DIGEST_PREFIX + digest for digest in batch.digests] if any(batch.digests) else batch.digests
-    fields = (batch.locs, comments, batch.lastmods, batch.changefreqs, batch.priorities)
-    if all(map(is_constant, batch.columns[2:])) and not batch.extensions[0] and not any(comments):
-        entry, _ = _template(tag, [column[0] for column in fields], "")
-        loc = entry[0]
-        if all(batch.lastmods):
-            lastmod = entry[1]
-            for loc.text, lastmod.text in zip(batch.locs, batch.lastmods, strict=True):
-                write(entry)
-            return
-        if not any(batch.lastmods):
-            for loc.text in batch.locs:
-                write(entry)
-            return
-    templates: dict[tuple[object, ...], tuple[Any, list[_Slot], list[str]]] = {}
-    for *texts, extensions in zip(*fields, batch.extensions, strict=True):
-        shape, values = shape_and_values(extensions) if extensions else ("", ())
-        key = (not texts[1], not texts[2], not texts[3], not texts[4], shape)
-        if key not in templates:
-            templates = {} if len(templates) > _MOST_TEMPLATES else templates
-            templates[key] = (*_template(tag, texts, extensions), [*filter(None, texts), *values])
-        entry, slots, held = templates[key]
-        wanted = [*filter(None, texts), *values]
-        for fill, text, before in zip(slots, wanted, held, strict=True):
-            if text != before:
-                fill(text)
-        held[:] = wanted
-        write(entry)
+def _entries(tag: str, batch: Batch) -> str:
+    """One a line. Joining whole columns with their tags is several times as fast as serialising elements."""
+    fields = (batch.locs, batch.digests, batch.lastmods, batch.changefreqs, batch.priorities)
+    columns: list[list[str]] = []
+    markup = f"<{tag}>"
+    for (opening, closing), values in zip(_AROUND_FIELDS, fields, strict=True):
+        if is_constant(values):
+            markup += values[0] and opening + escaped_text(values[0]) + closing
+        elif all(values):
+            columns += [[markup + opening] * len(values), _escaped(values)]
+            markup = closing
+        else:
+            columns += [[markup] * len(values), [value and opening + value + closing for value in _escaped(values)]]
+            markup = ""
+    if any(batch.extensions):
+        columns += [[markup] * len(batch), list(map(packed_as_xml, batch.extensions))]
+        markup = ""
+    columns.append([f"{markup}</{tag}>\n"] * len(batch))
+    pieces = [""] * (len(columns) * len(batch))
+    for position, column in enumerate(columns):
+        pieces[position :: len(columns)] = column
+    return "".join(pieces)
 
 
-def _template(tag: str, texts: Sequence[str], extensions: str) -> tuple[Any, list[_Slot]]:
-    """An entry's element, and where each of its values goes."""
-    # lxml would declare a namespace anew on every entry that it writes. So these elements have none, and take
-    # theirs from the root: only an HTML document allows the colon in such a name.
-    entry = etree.HTMLParser().makeelement(tag)
-    entry.tail = "\n"
-    slots: list[_Slot] = []
-
-    def add(parent: Any, nodes: Sequence[Node]) -> None:
-        for name, attributes, content in nodes:
-            element: Any
-            if name == _COMMENT:
-                parent.append(element := etree.Comment())
-            else:
-                element = etree.SubElement(parent, name, attributes)
-            slots.extend(partial(element.set, attribute) for attribute in attributes)
-            if not isinstance(content, str):
-                add(element, content)
-            elif content:
-                element.text = content
-                slots.append(partial(setattr, element, "text"))
-
-    add(entry, [*((field, {}, text) for field, text in zip(_FIELDS, texts, strict=True) if text), *unpack(extensions)])
-    return entry, slots
+def _escaped(values: list[str]) -> list[str]:
+    text = "".join(values)
+    if "&" not in text and "<" not in text and ">" not in text:
+        return values
+    return escaped_text("\n".join(values)).split("\n")
 
 
 class _KeepNothing:

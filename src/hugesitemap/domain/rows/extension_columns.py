@@ -21,7 +21,7 @@ T = TypeVar("T")
 _Links = tuple[tuple[str, ...], list[str]]
 """Codes and URLs."""
 
-_NOTHING = Flat("", [])
+_NOTHING = flatten([])
 _LINK_KEYS = frozenset(("lang", "hreflang", "url", "href"))
 _BETWEEN_URLS = r"[\s,;|](?=https?://)|[\n|]|[,;](?=\s{0,20}/)"
 

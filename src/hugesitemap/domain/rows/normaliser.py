@@ -18,8 +18,6 @@ from .locs import read_locs
 from .table import RowTable
 from .verdicts import DELETED, reasons_against
 
-Rows = RowTable
-
 
 @dataclass(frozen=True)
 class RowRules:

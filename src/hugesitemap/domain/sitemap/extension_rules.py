@@ -13,8 +13,8 @@ from .limits import MAX_URL_LENGTH
 
 _CODES = {"image": "invalid_image", "video": "invalid_video", "news": "invalid_news", "xhtml": "invalid_hreflang"}
 _ORDER = "The schema wants the tags of"
-_IMAGE_SHAPE = flatten([("image:image", {}, [("image:loc", {}, "URL")])]).shape
-_ALTERNATE_SHAPE = flatten([("xhtml:link", {"rel": "alternate", "hreflang": "code", "href": "URL"}, "")]).shape
+_IMAGE_SHAPE = flatten([("image:image", {}, [("image:loc", {}, "URL")])])[0]
+_ALTERNATE_SHAPE = flatten([("xhtml:link", {"rel": "alternate", "hreflang": "code", "href": "URL"}, "")])[0]
 
 
 def problems(node: Node, page_loc: str) -> list[tuple[str, str]]:
@@ -78,10 +78,10 @@ def valid_images(urls: Iterable[str], base: str | None = None) -> tuple[Flat, li
 def usable_images(urls: list[str], spelled: list[str]) -> tuple[Flat, list[str]]:
     """As `valid_images`, given the `linked_urls`."""
     if len(spelled) <= MAX_IMAGES and all(spelled) and len(set(spelled)) == len(spelled):
-        return Flat(_IMAGE_SHAPE * len(spelled), spelled), []
+        return (_IMAGE_SHAPE * len(spelled), spelled, 0), []
     kept = dict.fromkeys(list(dict.fromkeys(filter(None, spelled)))[:MAX_IMAGES])
     dropped = [url for url, each in zip(urls, spelled, strict=True) if each not in kept]
-    return Flat(_IMAGE_SHAPE * len(kept), list(kept)), dropped
+    return (_IMAGE_SHAPE * len(kept), list(kept), 0), dropped
 
 
 def valid_alternates(pairs: Iterable[tuple[str, str]], base: str | None = None) -> tuple[Flat, list[str]]:
@@ -97,14 +97,14 @@ def usable_alternates(codes: tuple[str, ...], urls: list[str], spelled: list[str
         shape, values, order = plan
         values = values.copy()
         values[2::3] = [spelled[index] for index in order]
-        return Flat(shape, values), []
+        return (shape, values, 0), []
     kept: dict[str, tuple[str, str, str]] = {}
     dropped: list[str] = []
     for given, url, href in zip(codes, urls, spelled, strict=True):
         code = given.strip().replace("_", "-")
         if not (href and is_hreflang(code) and kept.setdefault(code.lower(), ("alternate", code, href))[2] == href):
             dropped.append(f"{given} {url}")
-    return Flat(_ALTERNATE_SHAPE * len(kept), [value for code in sorted(kept) for value in kept[code]]), dropped
+    return (_ALTERNATE_SHAPE * len(kept), [value for code in sorted(kept) for value in kept[code]], 0), dropped
 
 
 @lru_cache(maxsize=256)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 NAMESPACES = {
     "image": "http://www.google.com/schemas/sitemap-image/1.1",
@@ -22,22 +22,23 @@ Text is stripped and holds no control characters: `("image:image", {}, [("image:
 
 _SHAPE_STEP = re.compile(r"<([^@(=/]+)([^(=/]*)([(=/])|\)")
 _PLAIN_BYTES = bytes(byte for byte in range(32, 127) if byte not in b"&<>|\\")
+_IN_TEXT = str.maketrans({"\r": "&#13;"})
+_IN_ATTRIBUTES = _IN_TEXT | str.maketrans({'"': "&quot;", "\n": "&#10;", "\t": "&#9;"})
+"""What a parser would otherwise read as something else."""
 
 
-class Flat(NamedTuple):
-    """Sibling nodes as their markup and their texts. Repeating a known shape is far cheaper than building nodes."""
+Flat: TypeAlias = tuple[str, list[str], int]
+"""Sibling nodes as their shape, their texts, and how many quotation marks their attributes hold.
 
-    shape: str
-    values: list[str]
-    quotes: int = 0
-    """How many quotation marks the attributes hold."""
+Repeating a known shape is far cheaper than building nodes.
+"""
 
 
 def flatten(nodes: Sequence[Node]) -> Flat:
     steps: list[str] = []
     values: list[str] = []
     quotes = _flatten(nodes, steps, values)
-    return Flat("".join(steps), values, quotes)
+    return "".join(steps), values, quotes
 
 
 def pack(nodes: Sequence[Node]) -> str:
@@ -47,7 +48,7 @@ def pack(nodes: Sequence[Node]) -> str:
 def pack_flat(parts: Iterable[Flat]) -> str:
     """The size of the XML, the shape of the tree, and its texts: `75 <image:image(<image:loc=)|https://...`.
 
-    Shards are cut to the byte by the size alone, and the writer builds elements once for each shape.
+    Shards are cut to the byte by the size alone, and the writer makes the markup once for each shape.
     """
     shape, size = "", 0
     values: list[str] = []
@@ -61,9 +62,27 @@ def pack_flat(parts: Iterable[Flat]) -> str:
     size += _markup_bytes(shape) + len(text)
     if odd := text.translate(None, _PLAIN_BYTES):
         size += len("amp;") * odd.count(b"&") + len("lt;") * (odd.count(b"<") + odd.count(b">"))
-        # Only the shape has a "<", so that `uses_prefix` cannot be misled by a text.
-        values = [each.encode("unicode_escape").decode().replace("<", r"\x3c").replace("|", r"\x7c") for each in values]
+        if odd.strip(b"&"):
+            # Only the shape has a "<", so that `uses_prefix` cannot be misled by a text.
+            escaped = (each.encode("unicode_escape").decode() for each in values)
+            values = [each.replace("<", r"\x3c").replace("|", r"\x7c") for each in escaped]
     return "|".join([f"{size} {shape if shape.isascii() else shape.encode('ascii', 'replace').decode()}", *values])
+
+
+def packed_as_xml(packed: str) -> str:
+    if "\\" in packed or '"' in packed or ">" in packed:
+        shape, values = shape_and_values(packed)
+        pairs = zip(values, _are_attributes(shape), strict=True)
+        values = [
+            escaped_text(text).translate(_IN_ATTRIBUTES if is_attribute else _IN_TEXT) for text, is_attribute in pairs
+        ]
+        return _markup(shape) % tuple(values)
+    head, *values = packed.replace("&", "&amp;").split("|")
+    return _markup(head.partition(" ")[2]) % tuple(values)
+
+
+def escaped_text(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def shape_and_values(packed: str) -> tuple[str, list[str]]:
@@ -116,6 +135,27 @@ def _flatten(nodes: Sequence[Node], shape: list[str], values: list[str]) -> int:
             quotes += _flatten(content, shape, values)
             shape.append(")")
     return quotes
+
+
+@lru_cache(maxsize=256)
+def _markup(shape: str) -> str:
+    """The XML of a shape, with `%s` for each text."""
+    pieces: list[str] = []
+    open_tags: list[str] = []
+    for tag, names, ending in _SHAPE_STEP.findall(shape.replace("%", "%%")):
+        if not tag:
+            pieces.append(f"</{open_tags.pop()}>")
+            continue
+        attributes = "".join(f' {name}="%s"' for name in names.split("@")[1:])
+        pieces.append(f"<{tag}{attributes}" + {"/": "/>", "=": f">%s</{tag}>", "(": ">"}[ending])
+        open_tags += [tag] * (ending == "(")
+    return "".join(pieces)
+
+
+@lru_cache(maxsize=256)
+def _are_attributes(shape: str) -> list[bool]:
+    """For each text of a shape."""
+    return [sign == "@" for sign in shape if sign in "@="]
 
 
 @lru_cache(maxsize=256)
