@@ -30,6 +30,9 @@ if TYPE_CHECKING:
     from ..domain.sections import Section
     from .ports import Source
 
+LOCK_WAIT = 120.0
+"""Seconds. Most full runs end sooner, and a longer wait would pile up updates behind one that does not."""
+
 
 def absolute(path: StrPath) -> Path:
     return Path(path).expanduser().absolute()
@@ -71,7 +74,7 @@ class GenerateRequest:
     scheduler: str | None = _site_key(None)
     jobs: int | None = None
     lock_wait: float = 0.0
-    """Seconds to wait for another run's lock."""
+    """Seconds to wait for another run's lock. An update takes 0 for `LOCK_WAIT`."""
     sections: Sequence[Section] = ()
     delta_keep: int | None = None
     """How many runs' delta sitemaps stay; None makes none."""

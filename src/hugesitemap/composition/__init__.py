@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..adapters import filesystem, sitemap_lxml
 from ..adapters.config.overwrites import refuse_overwrites
-from ..application.request import SITE_KEYS, GenerateRequest, StrPath
+from ..application.request import LOCK_WAIT, SITE_KEYS, GenerateRequest, StrPath
 from ..domain.filters import FilterSpec
+from ..domain.locations import bucket_place
 from ..domain.model import SitemapEntry
 
 if TYPE_CHECKING:
@@ -23,10 +24,18 @@ if TYPE_CHECKING:
     from ..domain.sitemap.batch import Batch
 
 
+def directory_source(**options: Any) -> Source:
+    if bucket_place(options["root"]):
+        from ..adapters.sources.bucket import list_bucket
+
+        return list_bucket(**options)
+    return filesystem.walk_directory(**options)
+
+
 def generate_sitemap(
     site: SiteConfig | GenerateRequest,
     *,
-    content_source: ContentSource = filesystem.walk_directory,
+    content_source: ContentSource = directory_source,
     write_sitemap: WriteSitemap = sitemap_lxml.write_sitemap,
     watch: Callable[[Batch], object] | None = None,
 ) -> GenerateResult:
@@ -76,6 +85,8 @@ def request_for(site: SiteConfig) -> GenerateRequest:
             keep_patterns=filters.keep, patterns=filters.ignore, **filters.model_dump(exclude={"keep", "ignore"})
         ),
         sources=_sources(site),
+        # Cron starts the nightly run in the same second as an update, which must not keep it out.
+        lock_wait=LOCK_WAIT if any("changes_sql" in query.given() for query in site.queries) else 0,
         sections=[each.settings() for each in site.sections],
         delta_keep=site.delta.keep if site.delta else None,
         notify=site.notify and site.notify.settings(),

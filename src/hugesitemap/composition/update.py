@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 from ..adapters.sitemap_lxml import write_sitemap
 from ..application.ports import Source
+from ..application.request import LOCK_WAIT
 from ..application.update import run
 from . import announcer_for, as_request, streamed
 
@@ -16,9 +17,6 @@ if TYPE_CHECKING:
     from ..application.request import GenerateRequest
     from ..application.result import GenerateResult
     from ..domain.sitemap.batch import Batch
-
-LOCK_WAIT = 120.0
-"""Seconds. Most full runs end sooner, and a longer wait would pile up updates behind one that does not."""
 
 
 def update_sitemap(
