@@ -40,7 +40,7 @@ def test_any_text_stays_text(rows):
 @pytest.mark.parametrize(
     "column",
     [
-        {"lastmods": [f"2026-03-04</lastmod></url><url><loc>{SITE}/b</loc><lastmod>2026-03-04"]},
+        {"changefreqs": [f"daily</changefreq></url><url><loc>{SITE}/b</loc><changefreq>daily"]},
         {"digests": [f"a--></url><url><loc>{SITE}/b</loc><!--"]},
         {"extensions": [pack([("image:image", {}, [("image:loc", {}, "\x0b")])])]},
     ],
