@@ -15,7 +15,7 @@ import atheris
 from lxml import etree
 
 with atheris.instrument_imports(include=["hugesitemap"]):
-    from support.validation import SITE, index, link, news, tags, url, urlset
+    from support.validation import SITE, index, link, news, rss, tags, url, urlset
 
     from hugesitemap.adapters.sitemap_lxml import reader
     from hugesitemap.adapters.sitemap_lxml.reader import sitemap_bytes
@@ -25,6 +25,7 @@ with atheris.instrument_imports(include=["hugesitemap"]):
     from hugesitemap.domain.validation.file_check import FileCheck
     from hugesitemap.domain.validation.places import Place
     from hugesitemap.domain.validation.statistics import SiteStatistics
+    from hugesitemap.domain.validation.values import sitemap_entries
 
 FIELDS = "<lastmod>2024-02-29T05:06:07+01:00</lastmod><changefreq>daily</changefreq><priority>0.5</priority>"
 VIDEO = tags(
@@ -38,6 +39,13 @@ SEEDS = [
     urlset(url()).replace("<urlset", '<!DOCTYPE urlset [<!ENTITY a "b"><!ATTLIST url a CDATA "b">]><urlset'),
     index("1.xml", "2.xml"),
     f"{SITE}/a\n{SITE}/b c\n",
+    "\n"
+    + urlset(url("/a?b&c"), "<?p & ?>", url("/d", link("en", "/d?e&f"))).replace("http://www.w3", "https://www.w3"),
+    urlset(url("/a", "<x:y/>"), url("/b")) + "<script/>",
+    rss(f"<item><link>{SITE}/a</link><pubDate>Mon, 04 Mar 2024 05:06:07 +0100</pubDate></item>" * 2),
+    rss(f'<item><guid isPermaLink="true">{SITE}/a</guid></item>'),
+    f'<feed xmlns="http://www.w3.org/2005/Atom" xml:base="{SITE}/"><entry><link href="a"/><updated>2024</updated>'
+    "</entry></feed>",
 ]
 WORDS = [
     *sorted(set(re.findall(r"</?[\w:]+>", "".join(SEEDS)))),
@@ -48,6 +56,9 @@ WORDS = [
     "&#10;",
     "&amp;",
     "&x;",
+    "&",
+    "<?",
+    "?>",
 ]
 ODD = [
     *" \t\r\n#%@:/?.-9\x7f\x85\xa0\u2028\u0663\u017f\u212a",
@@ -61,11 +72,29 @@ SHORTCUT = reader.plain_entries
 
 
 def read(data, shortcut):
+    """The kind is None if the file was refused, and the batches are then those that came first."""
     reader.plain_entries = shortcut
+    batches = []
     with suppress(UnreadableSitemapError):
         sitemap = open_sitemap(io.BytesIO(data), "fuzzed")
-        return sitemap.kind, list(sitemap.batches())
-    return None, []
+        batches.extend(sitemap.batches())
+        return sitemap.kind, batches
+    return None, batches
+
+
+def check_against_lxml(data, kind, batches):
+    """Exactly what is not well-formed is refused or flagged."""
+    flagged = any(flaw.code.startswith("xml-") for batch in batches for flaw in batch.flaws)
+    try:
+        root = etree.fromstring(data)
+    except etree.XMLSyntaxError:
+        assert flagged
+        return
+    assert not flagged
+    if kind != "feed":
+        name = "url" if kind == "urlset" else "sitemap"
+        exact = sum(child.tag == root.tag.removesuffix(kind) + name for child in root)
+        assert exact <= sum(map(len, batches)) <= len(root.findall("{*}" + name))
 
 
 def flattened(batches):
@@ -77,17 +106,23 @@ def test_one_input(data):
     sitemap_bytes._CHUNK_BYTES = (150, 400, 1 << 18)[len(data) % 3]
     kind, batches = read(data, SHORTCUT)
     slow_kind, slow_batches = read(data, lambda *_: None)
-    assert (kind, flattened(batches)[0]) == (slow_kind, flattened(slow_batches)[0])
-    assert sorted(flattened(batches)[1]) == sorted(flattened(slow_batches)[1])
-    if kind in ("urlset", "sitemapindex") and not data.startswith(b"\x1f"):
-        root = etree.fromstring(data)
-        entry_tag = root.tag.removesuffix(kind) + ("url" if kind == "urlset" else "sitemap")
-        assert sum(map(len, batches)) == sum(child.tag == entry_tag for child in root)
+    assert kind == slow_kind
+    if kind:
+        assert flattened(batches)[0] == flattened(slow_batches)[0]
+        assert sorted(flattened(batches)[1]) == sorted(flattened(slow_batches)[1])
+    if kind not in (None, "text") and not data.startswith(b"\x1f"):
+        check_against_lxml(data, kind, batches)
+    if kind != "text" and not re.search(rb"[\0\x1f\r]|&#|<[!?](?!xml)|&[lgqa](?!mp)|<feed|encoding=.(?!UTF-8)", data):
+        # No URL is cut off: in the file, a tag follows each.
+        text = data.decode(errors="replace").replace("&amp;", "&")
+        assert all(re.search(re.escape(loc) + r"\s*</", text) for batch in batches for loc in batch.locs if loc)
     check = FileCheck(Place("fuzzed"), 1_800_000_000, SiteStatistics(), is_index=kind == "sitemapindex")
     for listed in map(check.take, batches):
         # The sort on disk takes lines of ASCII, with spaces and tabs between their parts.
         assert all(re.fullmatch("[!-~]+", text) for text in (*listed.urls, *(each[1] for each in listed.links)))
     assert all(finding.rule for finding in check.findings.ranked())
+    for batch in batches:
+        list(sitemap_entries(batch))
     for write in FORMATS.values():
         assert "".join(write(batches)).replace("\n", "").isprintable()
 

@@ -12,6 +12,7 @@ import click
 
 from ...domain.errors import ConfigurationError
 from ...domain.secrets import mask
+from ...domain.validation.codes import FOUND_ON_PAGES
 from ...domain.wording import counted
 from .progress import progress_bar
 from .terminal import say
@@ -63,7 +64,9 @@ def finding_lines(validation: Validation) -> Iterator[str]:
         rule, shown = finding.rule, finding.examples[:_SHOWN_EXAMPLES]
         times = f" ({finding.count:,} times)" if finding.count > 1 else ""
         yield f"{rule.severity} [{finding.code}] {rule.title}{times}"
-        yield from (f"  {each.place}: {each.detail}" if each.file else f"  {each.detail}" for each in shown)
+        for each in shown:
+            on_page = f"{each.detail} (linked from {each.file})" if each.file else each.detail
+            yield f"  {on_page}" if finding.code in FOUND_ON_PAGES else f"  {each.place}: {each.detail}"
         if finding.count > len(shown):
             yield f"  and {finding.count - len(shown):,} more ({rest})"
         yield f"  Remedy: {rule.remedy}"

@@ -83,7 +83,7 @@ def lastmod_histogram(statistics: SiteStatistics, today: date) -> Histogram:
     days = {
         day: count
         for text, count in statistics.days.items()
-        if (day := _day(text)) and date(1970, 1, 1) <= day <= today + timedelta(1)
+        if (day := _day(text)) and date(1970, 1, 1) < day <= today + timedelta(1)
     }
     undated = statistics.url_count - sum(days.values())
     if not days:

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import NamedTuple
 
 from ...application.result import GenerateResult
 from ...domain.secrets import mask
 from ...domain.tally import Tally
 from ...domain.urls import spell
+from ...domain.validation.codes import FOUND_ON_PAGES
 from ...domain.validation.findings import Example
 from ...domain.validation.outcome import Validation
 from .reasons import EFFECTS, reason_for
 
 _MOST_ROWS = 400
 """In all the groups of a validation, so that the page stays small."""
-_SOURCE_WORDS = {"broken-link": "on", "missing": "linked from"}
+_STATUSES = {str(each.value): f"{each.value}, “{each.phrase}”" for each in HTTPStatus}
 _LONGEST_LINK = 300
 
 
@@ -67,10 +70,17 @@ def finding_groups(validation: Validation) -> list[Group]:
 
 def _row(example: Example, code: str) -> Row:
     file, line, detail, url = example
-    source = f"{_SOURCE_WORDS.get(code, 'in')} {file}{f', line {line}' if line else ''}" if file else ""
+    source = (
+        f"{'linked from' if code in FOUND_ON_PAGES else 'in'} {file}{f', line {line}' if line else ''}" if file else ""
+    )
     if not url:
         return Row("", detail, source)
-    return Row(url, detail.removeprefix(url).removeprefix(":").removesuffix(f" in {url}").strip(), source)
+    return Row(url, _spelled_out(detail.removeprefix(url).removeprefix(":").removesuffix(f" in {url}").strip()), source)
+
+
+def _spelled_out(clause: str) -> str:
+    """A status is a bare number to most readers."""
+    return re.sub(r"(?<=answers )\d{3}$", lambda found: _STATUSES.get(found[0], found[0]), clause)
 
 
 def omission_groups(tally: Tally) -> list[Group]:
@@ -101,7 +111,10 @@ def change_groups(result: GenerateResult) -> list[Group]:
 
 
 def broken_link_groups(tally: Tally, most: int) -> list[Group]:
-    rows = [Row(url, problem, page and f"on {page}") for url, problem, page in tally.broken_links[:most]]
+    rows = [
+        Row(url, _spelled_out(problem), page and f"linked from {page}")
+        for url, problem, page in tally.broken_links[:most]
+    ]
     rest = "`hugesitemap audit URL --findings FILE.csv` lists every page that holds each."
     group = Group("Broken links", "error", len(tally.broken_links), rows, EFFECTS["broken-link"], rest)
     return [group] if rows else []

@@ -71,14 +71,16 @@ CODES = {
         "Move the sitemap to the root of that site, or submit it in Search Console, which lifts this rule.",
     ),
     "loc-duplicate": _warning("A URL is listed more than once", "List each URL once in the whole set."),
-    "lastmod-invalid": _error("A date is not a W3C date", "Write 2026-03-04, or 2026-03-04T05:06:07+01:00."),
+    "lastmod-invalid": _error(
+        "A date is not written as the format asks", "Write 2026-03-04, or 2026-03-04T05:06:07+01:00."
+    ),
     "lastmod-partial": _warning(
         "A date lacks its day or its seconds", "Write them too: the official schema refuses the short forms."
     ),
     "lastmod-no-zone": _error("A time has no zone", "End it with Z or an offset such as +01:00."),
     "lastmod-future": _warning("A date is in the future", "Give the time of the last change, and check the clock."),
     "lastmod-ancient": _warning(
-        "A date is 1970-01-01 or earlier", "It stands for a missing date, or one from before the web: leave it out."
+        "A date is 1970-01-01 or earlier", "Give the time of the last change, or leave the date out."
     ),
     "lastmod-identical": _warning(
         "All dates are the same", "Date each page's last change, not the run, or leave lastmod out."
@@ -119,6 +121,9 @@ CODES = {
     "orphan": _warning("No link leads to a listed page", "Link to it from another page, or stop listing it."),
     "broken-link": _error("A link is broken", "Correct or remove the link, or redirect the address that it names."),
 }
+
+FOUND_ON_PAGES = ("missing", "broken-link")
+"""Their source is a page that links to the URL, and not a sitemap."""
 
 CODE_OF_OUTCOME = {
     "broken": "sample-status",

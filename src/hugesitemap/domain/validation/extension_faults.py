@@ -23,8 +23,9 @@ _CODES = {
 
 
 def link_targets(extensions: list[Sequence[Node]]) -> dict[str, str]:
-    """The spelling of every href in a batch, found in one go; "" if it is unusable."""
-    hrefs = list({node[1].get("href", "") for nodes in extensions for node in nodes if node[0] == "xhtml:link"})
+    """The spelling of every href and bare image in a batch, found in one go; "" if it is unusable."""
+    nodes = [node for each in extensions for node in each]
+    hrefs = list({node[1].get("href", "") if node[0] == "xhtml:link" else _bare_image(node) for node in nodes})
     return dict(zip(hrefs, spellings(hrefs), strict=True)) if hrefs else {}
 
 
@@ -34,7 +35,7 @@ def extension_faults(
     if len(nodes) > 1:
         yield from ((_CODES[code], sentence) for code, sentence in count_problems(nodes))
     for node in nodes:
-        if node[0] == "xhtml:link" and _needs_no_closer_look(node[1], targets):
+        if _is_plain_link(node[1], targets) if node[0] == "xhtml:link" else _is_spelled(_bare_image(node), targets):
             continue
         for code, sentence in problems(node, loc):
             yield _CODES[code], sentence
@@ -46,12 +47,25 @@ def extension_faults(
                 yield "news-stale", f"{loc} is dated {date}"
 
 
-def _needs_no_closer_look(link: Mapping[str, str], targets: Mapping[str, str]) -> bool:
+def _bare_image(node: Node) -> str:
+    """The URL of an image that has nothing else, as most have; else ""."""
+    tag, _, content = node
+    if tag != "image:image" or isinstance(content, str) or len(content) != 1:
+        return ""
+    tag, attributes, url = content[0]
+    return url if tag == "image:loc" and isinstance(url, str) and not attributes else ""
+
+
+def _is_spelled(url: str, targets: Mapping[str, str]) -> bool:
+    return 0 < len(url) <= MAX_URL_LENGTH and targets[url] == url
+
+
+def _is_plain_link(link: Mapping[str, str], targets: Mapping[str, str]) -> bool:
+    """Such a link needs no closer look."""
     href, relation = link.get("href", ""), link.get("rel", "")
     if "hreflang" not in link:
         return relation != "alternate" or "-app://" in href  # The page's AMP or app version.
-    usable = 0 < len(href) <= MAX_URL_LENGTH and targets[href] == href
-    return usable and _is_right_but_for_its_url(relation[:20], link["hreflang"][:20])
+    return _is_spelled(href, targets) and _is_right_but_for_its_url(relation[:20], link["hreflang"][:20])
 
 
 @lru_cache(maxsize=1024)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urljoin
 
@@ -60,6 +59,8 @@ def _resolved(href: str, base: str | None) -> str:
 
 def _w3c_date(text: str) -> str:
     """RSS writes dates as e-mail does, where no zone means UTC. Any other text is left for the rules to judge."""
+    from email.utils import parsedate_to_datetime
+
     try:
         moment = parsedate_to_datetime(text)
     except (ValueError, OverflowError):

@@ -15,12 +15,14 @@ from ....domain.validation.raw import RawBatch
 _PLAIN_BYTES = bytes(range(0x20, 0x7F)).replace(b"]", b"") + b"\t\n"
 """Without `]`, because `]]>` may not stand in XML text."""
 _VALUE = r"([^<\s][^<]*)(?<!\s)"
-# The comment after `loc` is where our own files keep a page's content digest.
+_LASTMOD, _CHANGEFREQ, _PRIORITY = (
+    rf"(?:<{tag}>{_VALUE}</{tag}>\s*|)" for tag in ("lastmod", "changefreq", "priority")
+)
+_DIGEST = r"(?:<!--c:\w+-->|)"
+"""Where our own files keep a page's content digest."""
+# Most entries end early, and trying that first saves a fifth of the time.
 _ENTRY = re.compile(
-    rf"<url>\s*<loc>{_VALUE}</loc>(?:<!--c:\w+-->|)\s*"
-    + "".join(rf"(?:<{tag}>{_VALUE}</{tag}>\s*|)" for tag in ("lastmod", "changefreq", "priority"))
-    + "</url>",
-    re.ASCII,
+    rf"<url>\s*<loc>{_VALUE}</loc>(?:</url>|{_DIGEST}\s*{_LASTMOD}(?:</url>|{_CHANGEFREQ}{_PRIORITY}</url>))", re.ASCII
 )
 
 

@@ -13,6 +13,7 @@ from ...unpacking import DamagedGzipError, Unpacked
 
 _CHUNK_BYTES = 1 << 18
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|h1|div|br|p)[\s/>]", re.IGNORECASE)
+_FEED = re.compile(rb"<(?:rss|feed|rdf:RDF)\b")
 _MOST_UNPACKED_BYTES = 2 * MAX_BYTES
 _MOST_UNPACKED_ENTRIES = 10 * MAX_ENTRIES
 _MOST_RATIO = 700
@@ -51,7 +52,7 @@ class SitemapBytes:
 
     def html_or(self, otherwise: RefusedFileError) -> RefusedFileError:
         start = self.head[:2048]
-        if _HTML.search(start) and b"<rss" not in start and b"<feed" not in start:
+        if _HTML.search(start) and not _FEED.search(start):
             return self.refusal("html-page", "it is an HTML page")
         return otherwise
 
