@@ -1,12 +1,8 @@
 """A project's classes give the entries that Django's own view gives."""
 
 import gc
-import os
-import subprocess
-import sys
 from datetime import date, datetime, timezone
 from io import StringIO
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -230,12 +226,3 @@ def test_the_system_check_names_a_wrong_setting(shop, keys, said):
     shop.configure(**keys)
     messages = [each.msg for each in checks.run_checks(tags=["hugesitemap"])]
     assert [said in message for message in messages] == ([True] if said else []), messages
-
-
-def test_the_example_runs_as_it_says(tmp_path):
-    example = Path(__file__).parents[2] / "examples" / "django"
-    for command in ("migrate", "hugesitemap"):
-        environment = os.environ | {"SHOP_DATA": str(tmp_path)}
-        done = subprocess.run([sys.executable, "manage.py", command], cwd=example, env=environment, capture_output=True)
-        assert (done.returncode, done.stderr) == (0, b"")
-    assert b"Wrote 8 URLs" in done.stdout

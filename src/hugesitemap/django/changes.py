@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from django.db.models import Model, Q, SlugField
@@ -71,14 +69,14 @@ def _listed_rows(sitemap: ProjectSitemap, saved: list[Any], deleted: list[Any]) 
         rows: list[Row] = []
         for at in range(0, len(given := saved + deleted), _PER_QUERY):
             part = given[at : at + _PER_QUERY]
-            alike = [Q(**{f"{name}__in": _values(part, name)}) for name in ("pk", *slugs)]
-            rows += sitemap.rows_for(items.filter(reduce(or_, alike)).exclude(pk__in=_values(deleted, "pk")))
+            alike = Q(*((f"{name}__in", _values(part, name)) for name in ("pk", *slugs)), _connector=Q.OR)
+            rows += sitemap.rows_for(items.filter(alike).exclude(pk__in=_values(deleted, "pk")))
         return rows
 
 
 def _values(objects: list[Any], name: str) -> list[Any]:
     """A deleted object cannot load a field that was deferred."""
-    values = (each.pk if name == "pk" else vars(each).get(name) for each in objects)
+    values = (each.pk if name == "pk" else each.__dict__.get(name) for each in objects)
     return [value for value in values if value not in (None, "")]
 
 
@@ -90,10 +88,8 @@ def _is_of_its_kind(items: Any, given: Any) -> bool:
 
 def _shares_a_table(model: Any, given: Any) -> bool:
     """A child model has its parent's key."""
-    if not isinstance(given, Model):
-        return False
-    one, other = model._meta.concrete_model, given._meta.concrete_model
-    return other is not None and (issubclass(one, other) or issubclass(other, one))
+    other = getattr(getattr(given, "_meta", None), "concrete_model", None)
+    return other is not None and (isinstance(given, model._meta.concrete_model) or issubclass(model, other))
 
 
 def _locs(rows: list[Row]) -> set[str]:

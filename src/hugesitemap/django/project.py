@@ -11,11 +11,13 @@ from typing import Any, NamedTuple, cast
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.contrib.sitemaps import Sitemap
 from django.utils.module_loading import import_string
 from pydantic import ValidationError
 
 from .. import ConfigurationError, GenerateRequest, Section
 from ..adapters.config.models import SiteConfig
+from ..application.request import LOCK_WAIT
 from ..composition import request_for
 from .sitemaps import ProjectSitemap, SitemapSource
 
@@ -54,7 +56,7 @@ def checked_settings() -> tuple[GenerateRequest, dict[str, Any]]:
         from ..adapters.config.problems import first_problem
 
         raise first_problem(Config({}, {}), ["HUGESITEMAP"], SiteConfig, error) from None
-    return request_for(site), sitemaps
+    return replace(request_for(site), lock_wait=LOCK_WAIT), sitemaps
 
 
 def _as_in_toml(value: Any) -> Any:
@@ -84,9 +86,15 @@ def _by_section(sitemaps: Any) -> dict[str, Any]:
         if name.lower() in map(str.lower, found):
             raise ConfigurationError(f"HUGESITEMAP.sitemaps: two keys give the file name {name!r}. Rename {key!r}.")
         found[name] = _imported(value)
-        if not (inspect.isroutine(found[name]) or hasattr(getattr(found[name], "func", found[name]), "get_urls")):
+        if not _may_give_a_sitemap(found[name]):
             raise ConfigurationError(f"HUGESITEMAP.sitemaps: {key!r} is no Sitemap. Give a class or an instance.")
     return found
+
+
+def _may_give_a_sitemap(given: object) -> bool:
+    if isinstance(given, type):
+        return issubclass(given, Sitemap)
+    return isinstance(given, Sitemap) or callable(given)
 
 
 def _instance(given: Callable[..., Any] | Any, request: GenerateRequest) -> Any:

@@ -38,7 +38,7 @@ class ProjectSitemap:
     def __init__(self, section: str, sitemap: Any, base_url: str) -> None:
         self.section = section
         self.label = f"the sitemap {section!r}"
-        self.limit: int = getattr(sitemap, "limit", Sitemap.limit)
+        self.limit: int = sitemap.limit
         self.may_be_empty = bool(getattr(sitemap, "may_be_empty", False))
         self._sitemap = copy.copy(sitemap)  # Requests in other threads may be using the project's own.
         self._base = urlsplit(base_url)
@@ -46,7 +46,7 @@ class ProjectSitemap:
     @cached_property
     def domain(self) -> str:
         with self.in_default_language():
-            return self._sitemap.get_domain(self._site) if isinstance(self._sitemap, Sitemap) else self._base.netloc
+            return self._sitemap.get_domain(self._site)
 
     @contextmanager
     def in_default_language(self) -> Generator[None]:
@@ -96,7 +96,7 @@ class ProjectSitemap:
         for number, part in enumerate(parts_of(self._sitemap.items(), size), 1):
             yield self._rows(part, number, every_language=False)
 
-    def _rows(self, items: Iterable[Any], number: int, every_language: bool) -> list[Row]:
+    def _rows(self, items: Any, number: int, every_language: bool) -> list[Row]:
         if not self._overrides(_URL_MAKING):
             return self._stock_rows(list(items), every_language)
         if self._sitemap.i18n:
@@ -110,7 +110,7 @@ class ProjectSitemap:
     def _pinned(self) -> Any:
         """A copy whose paginator can be set."""
         pinned = copy.copy(self._sitemap)
-        pinned.__class__ = type(type(pinned).__name__, (type(pinned),), {"paginator": None})
+        pinned.__class__ = type(pinned.__class__.__name__, (pinned.__class__,), {"paginator": None})
         return pinned
 
     def _asked(self, sitemap: Any, number: int) -> list[Row]:
@@ -144,11 +144,11 @@ class ProjectSitemap:
                     urls[code] = f"{origin}{location(item)}"
         default = settings.LANGUAGE_CODE
         rows: list[Row] = []
-        for urls, each in zip(versions, values, strict=True):
+        for urls, (lastmod, changefreq, priority) in zip(versions, values, strict=True):
             alternates = urls if sitemap.alternates else None
             if alternates and sitemap.x_default and default in urls:
                 alternates = urls | {"x-default": urls[default].replace(f"/{default}/", "/", 1)}
-            shared = _row("", *each, alternates)
+            shared = _row("", lastmod, changefreq, priority, alternates)
             rows += [shared | {"loc": url} for url in urls.values()]
         return rows
 
@@ -161,8 +161,8 @@ class ProjectSitemap:
         return dict.fromkeys([*own, *self._sitemap._languages()]) if every_language else own
 
     def _overrides(self, names: Iterable[str]) -> bool:
-        kind, own = type(self._sitemap), vars(self._sitemap)
-        return any(name in own or getattr(kind, name, None) is not getattr(Sitemap, name) for name in names)
+        kind, own = self._sitemap.__class__, self._sitemap.__dict__
+        return any(name in own or getattr(kind, name) is not getattr(Sitemap, name) for name in names)
 
     @cached_property
     def _site(self) -> Any:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import logging
-import os
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -36,7 +35,7 @@ def could_be_ours(name: str) -> bool:
 @require_safe
 def sitemap_file(request: HttpRequest, name: str) -> HttpResponseBase:
     try:
-        return _response(request, _store_holding(os.fspath(settings.HUGESITEMAP["output_path"])), name)
+        return _response(request, _store_holding(str(settings.HUGESITEMAP["output_path"])), name)
     except FileNotFoundError:
         raise Http404("No such sitemap is published.") from None
     except SitemapError as error:

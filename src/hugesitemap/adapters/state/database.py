@@ -7,7 +7,7 @@ import hashlib
 import os
 import sqlite3
 from contextlib import closing, suppress
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from ...application.ports import StateFile
 from ...application.request import absolute
@@ -30,7 +30,7 @@ def state_path(output: StrPath, state_dir: StrPath | None) -> Path:
     return absolute(state_dir) / f"{hashlib.sha256(os.fsencode(output)).hexdigest()[:24]}.sqlite"
 
 
-def read_only_uri(path: PurePath) -> str:
+def read_only_uri(path: Path) -> str:
     """SQLite refuses a host in a URI, so a Windows share goes in the path: file:////server/share."""
     uri = path.as_uri()
     return (uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)) + "?mode=ro"
