@@ -13,7 +13,11 @@ NOINDEX = '<meta name="robots" content="noindex">'
 
 
 def run(folder, *command):
-    quiet = {"NO_UPDATE_NOTIFIER": "1", "HUGO_CACHEDIR": str(folder / "cache")}
+    quiet = {
+        "NO_UPDATE_NOTIFIER": "1",
+        "DOCUSAURUS_NO_PERSISTENT_CACHE": "true",
+        "HUGO_CACHEDIR": str(folder / "cache"),
+    }
     done = subprocess.run(command, cwd=folder, env=os.environ | quiet, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stdout + done.stderr
 

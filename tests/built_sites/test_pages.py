@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from support.sitemaps import assert_passes_official_schemas, parse
+from support.sitemaps import assert_passes_official_schemas, needs_official_schemas, parse
 
 from hugesitemap.adapters.filesystem import changed_files, page_reading
 from hugesitemap.adapters.workers import pool as workers
@@ -95,6 +95,12 @@ def test_hreflang_links_carry_over_as_listed_urls(site):
         found = {link.get("hreflang"): link.get("href") for link in parse(site.output).iter("{*}link")}
         assert found == {"de": f"{site.url}de/", "en": site.url, "fr": links["fr"]}
         assert site.result.skipped == {"invalid_hreflang": 1}
+
+
+@needs_official_schemas
+def test_pages_with_alternates_and_digests_pass_the_official_schemas(site):
+    site.write({"index.html": '<link rel=alternate hreflang=en href="/">', "a.pdf": ""})
+    site.run(**CLEAN)
     assert_passes_official_schemas(site.output)
 
 

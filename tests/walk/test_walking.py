@@ -14,7 +14,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support.runs import URL, contents, from_tree, paths_in
-from support.sitemaps import assert_passes_official_schemas, make_tree, published
+from support.sitemaps import assert_passes_official_schemas, make_tree, needs_official_schemas, published
 
 from hugesitemap import DirectoryRequest, FilterSpec, GenerateRequest, Section, SitemapEntry, SitemapError
 from hugesitemap import generate_sitemap as generate
@@ -50,6 +50,7 @@ def test_every_url_decodes_to_its_file_name(names):
 
 
 @linux
+@needs_official_schemas
 def test_odd_names_pass_the_official_schemas(root):
     make_tree(root, *(os.fsdecode(bytes([97, byte, 97])) for byte in range(1, 256)))
     assert_passes_official_schemas(from_tree(root, max_urls=100).paths_written[-1])

@@ -135,7 +135,8 @@ def _name_pattern(glob: str) -> NamePattern:
     # A star that stops at the first fit never backtracks: with plain .*, a pattern like *a*a*a*a*b takes years.
     middle = "".join(f"(?:(?!{piece}).)*{piece}" for piece in rest[:-1])
     literals = _WILDCARD.split(glob)
-    return NamePattern(f"{first}{middle}.*{rest[-1]}" if rest else first, literals[0], literals[-1])
+    infix = "" if "[" in glob else max(literals, key=len)
+    return NamePattern(f"{first}{middle}.*{rest[-1]}" if rest else first, literals[0], literals[-1], infix)
 
 
 def _one_character(token: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import cache
 
@@ -37,6 +37,8 @@ _PACKED = rf"(?:[._-](?:\d+|{_ARCHIVES}|gpg|enc|age|txt|z|wal|shm|journal|bak|ol
 _SETTINGS = "json|ya?ml|toml|ini|xml|txt|csv|xlsx?|php"
 _NO_PAGE = r"[^/]*(?<!\.html)(?<!\.xhtml)(?<!\.htm)(?<!\.pdf)(?<!\.md)(?<!\.png)(?<!\.jpg)(?<!\.svg)(?<!\.webp)"
 
+_ARCHIVE = None
+"""In place of a kind: the rest of the name decides."""
 _FILE_ENDINGS = {
     Leftover.CREDENTIALS: "(?:pem|key|p8|p12|pfx|pkcs12|jks|keystore|ppk|kdbx?|ovpn|htpasswd|tfstate|tfvars"
     rf"|env(?:\.(?:local|dev|development|test|staging|prod|production))?){_PACKED}",
@@ -46,27 +48,37 @@ _FILE_ENDINGS = {
     Leftover.COPY: r"(?:(?:bak|bkp?|backup|old|orig|original|save|copy|tmp|temp|sw[nop]|rej)\d*"
     rf"|rpm(?:save|new|orig)|dpkg-(?:old|dist|new)){_PACKED}|php[ ._-]{_NO_PAGE}"
     r"|(?:html?|css|js|json|xml|ya?ml|ini|conf)[_-](?:bak|backup|old|orig|save|copy)\d*",
-    Leftover.BACKUP: rf"wpress|jpa|jps|daf|(?P<archive>{_ARCHIVES}){_PACKED}",
+    Leftover.BACKUP: "wpress|jpa|jps|daf",
     Leftover.SCRIPT: "|".join(SCRIPT_ENDINGS),
+    _ARCHIVE: f"(?:{_ARCHIVES}){_PACKED}",
 }
+_SECRET_FILES = (
+    *("authorized_keys", "htpasswd", "passwd", r"passwords?\.(?:txt|csv|xlsx?)", rf"secrets\.(?:{_SETTINGS})"),
+    *(rf"credentials(?:\.(?:{_SETTINGS}))?", r"service[_-]?account[\w-]*\.json", r"sftp-config\.json", r"web\.config"),
+    *(r"php\.ini", r"config(?:uration|\.inc)?\.php", r"local_?settings\.(?:php|py)", r"database\.yml"),
+    r"appsettings(?:\.\w+)?\.json",
+)
 _FILE_NAMES = {
-    Leftover.HIDDEN: r"\.[^/]*|desktop\.ini",
-    Leftover.CREDENTIALS: rf"(?:id_(?:rsa|dsa|ecdsa|ed25519)|ssh_host_|wp-config|client_secret){_NO_PAGE}"
-    rf"|(?:authorized_keys|htpasswd|passwd|credentials(?:\.(?:{_SETTINGS}))?|secrets\.(?:{_SETTINGS})"
-    rf"|passwords?\.(?:txt|csv|xlsx?)|service[_-]?account[\w-]*\.json|sftp-config\.json|web\.config|php\.ini"
-    rf"|config(?:uration|\.inc)?\.php|localsettings\.php|local_settings\.py|database\.yml"
-    rf"|appsettings(?:\.\w+)?\.json){_PACKED}",
-    Leftover.LOG: rf"(?:error_log|access_log|debug_log|php_error(?:log|s?_log)|nohup\.out){_PACKED}",
-    Leftover.COPY: r"#[^/]*#|~\$[^/]*",
-    Leftover.VERIFICATION: r"(?:google|yandex_|naver|pinterest-)[0-9a-f]{5,}\.html|baidu_verify_[\w-]+\.html"
-    r"|bingsiteauth\.xml|seznam-wmt-\w+\.txt",
+    Leftover.HIDDEN: [r"\.[^/]*", r"desktop\.ini"],
+    Leftover.CREDENTIALS: [
+        *(start + _NO_PAGE for start in ("id_(?:rsa|dsa|ecdsa|ed25519)", "ssh_host_", "wp-config", "client_secret")),
+        *(name + _PACKED for name in _SECRET_FILES),
+    ],
+    Leftover.LOG: [name + _PACKED for name in ("error_log", "access_log", "php_errors?_?log", r"nohup\.out")],
+    Leftover.COPY: ["#[^/]*#", r"~\$[^/]*"],
+    Leftover.VERIFICATION: [
+        *(start + r"[0-9a-f]{5,}\.html" for start in ("google", "yandex_", "naver", "pinterest-")),
+        *(r"baidu_verify_[\w-]+\.html", r"bingsiteauth\.xml", r"seznam-wmt-\w+\.txt"),
+    ],
 }
 _FOLDER_ENDINGS = {Leftover.COPY: r"(?:bak|bkp|backup|old|orig|save|swp|tmp)[\d._-]*"}
 _FOLDER_NAMES = {
-    Leftover.HIDDEN: r"\.[^/]*|lost\+found|__macosx|__pycache__",
-    Leftover.BACKUP: r"updraft|ai1wm-backups|backups-dup-(?:lite|pro)|wp-snapshots|wpvividbackups|backwpup-\w+-\w+"
-    r"|backupbuddy_backups|backupwordpress-\w+-backups",
-    Leftover.SCRIPT: "cgi-bin",
+    Leftover.HIDDEN: [r"\.[^/]*", r"lost\+found", "__macosx", "__pycache__"],
+    Leftover.BACKUP: [
+        *("updraft", "ai1wm-backups", "backups-dup-(?:lite|pro)", "wp-snapshots", "wpvividbackups"),
+        *(r"backwpup-\w+-\w+", "backupbuddy_backups", r"backupwordpress-\w+-backups"),
+    ],
+    Leftover.SCRIPT: ["cgi-bin"],
 }
 
 _BACKUP_FOLDER = re.compile(r"_*(?:(?:db|site|sql)[_-]?)?(?:backups?|bak)(?:[_-]?db|[\d._-]*)", re.IGNORECASE)
@@ -81,38 +93,39 @@ _DATED = r"20\d\d|^backup[_-]\d"
 
 
 class _Finder:
-    def __init__(self, endings: dict[Leftover, str], names: dict[Leftover, str]) -> None:
-        # The commonest endings are turned away first, which halves the cost.
-        self._endings = re.compile(rf"\.(?!html/|jpg/|pdf/|png/)(?:{_choices(endings)})(?=/)")
-        self._names = re.compile(rf"/(?:{_choices(names)})(?=/)")
+    """Searches for any of many expressions after one opening, and tells which it was."""
 
-    def find(self, names: list[str]) -> Iterator[tuple[str, re.Match[str]]]:
-        """A name's later match is the more telling."""
-        text = f"/{'/'.join(names)}/".lower()
-        for expression in (self._endings, self._names):
-            at, counted = -1, 0
-            for match in expression.finditer(text):
-                at += text.count("/", counted, match.end())
-                counted = match.end()
-                yield names[at], match
+    def __init__(self, opening: str, choices: Iterable[tuple[Leftover | None, str]]) -> None:
+        self._kinds, expressions = zip(*choices, strict=True)
+        self._search = re.compile(f"{opening}(?:{'|'.join(f'(?:{each})()' for each in expressions)})(?=/)").finditer
 
-
-def _choices(expressions: dict[Leftover, str]) -> str:
-    return "|".join(f"(?:{expression})(?P<{kind.name}>)" for kind, expression in expressions.items())
+    def find(self, text: str) -> Iterator[tuple[int, Leftover | None]]:
+        """The place of each matching name among those of the text."""
+        place, counted = -1, 0
+        for match in self._search(text):
+            place += text.count("/", counted, match.end())
+            counted = match.end()
+            yield place, self._kinds[(match.lastindex or 0) - 1]
 
 
 @cache
-def _finder(folders: bool) -> _Finder:
-    return _Finder(_FOLDER_ENDINGS, _FOLDER_NAMES) if folders else _Finder(_FILE_ENDINGS, _FILE_NAMES)
+def _finders(folders: bool) -> tuple[_Finder, _Finder]:
+    """The whole name tells more than its ending, so it comes last. Each starts with a literal, which fails fast."""
+    endings, names = (_FOLDER_ENDINGS, _FOLDER_NAMES) if folders else (_FILE_ENDINGS, _FILE_NAMES)
+    return (
+        _Finder(r"\.(?!html/|jpg/|pdf/|png/)", endings.items()),
+        _Finder("/", ((kind, name) for kind, some in names.items() for name in some)),
+    )
 
 
 def leftovers_among(names: list[str], *, folders: bool, in_backups: bool = False) -> dict[str, Leftover]:
     """`in_backups` says that the names lie in or below a folder that `is_named_for_backups`."""
-    found = {name: Leftover.COPY for name in names if name[-1:] == "~"} if "~" in "".join(names) else {}
-    for name, match in _finder(folders).find(names):
-        is_archive = match.groupdict().get("archive")
-        if not is_archive or _is_backup(name.lower(), in_backups):
-            found[name] = Leftover[match.lastgroup or ""]
+    text = f"/{'/'.join(names)}/".lower()
+    found = {name: Leftover.COPY for name in names if name.endswith("~")} if "~" in text else {}
+    for finder in _finders(folders):
+        for place, kind in finder.find(text):
+            if kind or _is_backup(names[place].lower(), in_backups):
+                found[names[place]] = kind or Leftover.BACKUP
     return found
 
 

@@ -19,7 +19,8 @@ class NamePattern(NamedTuple):
     regex: str
     prefix: str
     suffix: str
-    """Literal text that every matching name starts, and ends, with."""
+    infix: str
+    """Literal text that every matching name starts with, ends with, and holds."""
 
 
 class PathRule(NamedTuple):
@@ -92,25 +93,30 @@ class _Matcher:
     def __init__(self, rules: list[tuple[NamePattern, PathRule]]) -> None:
         self._patterns = [pattern for pattern, _ in reversed(rules)]
         self._rules = [rule for _, rule in reversed(rules)]
+        self._lone_infixes = [each.infix for each in self._patterns if not (each.prefix or each.suffix)]
         # The empty group comes last, so that a failed alternative never has to save and restore it.
         self._decide = re.compile("|".join(f"{each.regex}()" for each in self._patterns) or "(?!)", re.S).fullmatch
 
     def last_matches(self, names: list[str]) -> list[tuple[str, PathRule]]:
-        if len(names) > _FEW_NAMES and self._candidate_finders:
-            # Few names match any rule, and two scans of all the names find those at a tenth of the cost.
-            by_prefix, by_suffix = self._candidate_finders
-            joined = f"/{'/'.join(names)}/"
-            names = by_prefix(joined) + [name[::-1] for name in by_suffix(joined[::-1])]
+        if len(names) > _FEW_NAMES:
+            names = self._candidates(names)
         rules = self._rules
         return [(match[0], rules[(match.lastindex or 0) - 1]) for match in map(self._decide, names) if match]
 
+    def _candidates(self, names: list[str]) -> list[str]:
+        """Few names match any rule, and scans of all the names at once find those at a tenth of the cost."""
+        joined = f"/{'/'.join(names)}/"
+        if any(infix in joined for infix in self._lone_infixes):
+            return names
+        by_prefix, by_suffix = self._finders
+        return by_prefix(joined) + [name[::-1] for name in by_suffix(joined[::-1])]
+
     @cached_property
-    def _candidate_finders(self) -> tuple[Callable[[str], list[str]], Callable[[str], list[str]]] | None:
-        if not all(each.prefix or each.suffix for each in self._patterns):
-            return None
+    def _finders(self) -> tuple[Callable[[str], list[str]], Callable[[str], list[str]]]:
+        patterns = [each for each in self._patterns if each.prefix or each.suffix]
         return (
-            _finder(each.prefix for each in self._patterns if len(each.prefix) > len(each.suffix)),
-            _finder(each.suffix[::-1] for each in self._patterns if len(each.prefix) <= len(each.suffix)),
+            _finder(each.prefix for each in patterns if len(each.prefix) > len(each.suffix)),
+            _finder(each.suffix[::-1] for each in patterns if len(each.prefix) <= len(each.suffix)),
         )
 
 

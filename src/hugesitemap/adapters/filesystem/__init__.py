@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ...application.directory import DirectoryRequest
 
@@ -21,11 +21,10 @@ def walk_directory(
     default_priority: float | None,
     directory_urls: bool = True,
     directory: DirectoryRequest | None = None,
-    **more: Any,
 ) -> DirectorySource:
     """The `content_source` port. `directory` brings the other options; a wrapper may have changed the first five."""
     from .source import DirectorySource
 
-    options = directory or DirectoryRequest(root, url_prefix, **more)
+    options = directory or DirectoryRequest(root, url_prefix)
     directory = replace(options, root=root, url_prefix=url_prefix, directory_urls=directory_urls)
     return DirectorySource(directory, filter_spec, default_priority)
