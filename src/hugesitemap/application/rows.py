@@ -29,7 +29,8 @@ from .tasks import results_in_order
 if TYPE_CHECKING:
     from ..domain.model import SitemapEntry
 
-_RUN_CHARACTERS = 1_000_000
+_FIRST_RUN_CHARACTERS, _MOST_RUN_CHARACTERS = 1_000_000, 2_000_000
+"""Short runs share a small source among the workers, and long ones spare a large source a second merge."""
 _CHARACTERS_PER_URL = 45
 _BARE_WORD = "bare_word"
 _GONE, _SAVED, _NAMED = "012"
@@ -128,13 +129,13 @@ def _read_back(sorter: LineSorter, evidence: OrderEvidence, tally: Tally) -> Ite
 
 def _tasks(pending: Iterable[PendingRows], job: _Job) -> Iterator[tuple[tuple[object, ...], int]]:
     held: list[PendingRows] = []
-    characters = 0
+    characters, enough = 0, _FIRST_RUN_CHARACTERS
     for rows in pending:
         held.append(rows)
         characters += rows.characters
-        if characters > _RUN_CHARACTERS:
+        if characters > enough:
             yield (held, job), characters // _CHARACTERS_PER_URL
-            held, characters = [], 0
+            held, characters, enough = [], 0, min(_MOST_RUN_CHARACTERS, enough * 9 // 8)
     yield (held, job), characters // _CHARACTERS_PER_URL
 
 
