@@ -12,6 +12,7 @@ import time
 from collections import Counter
 
 import pytest
+from support.crawls import tree
 from support.sitemaps import COMMAND, published
 from support.web import Reply, in_turn, page
 
@@ -24,13 +25,6 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals,
 @pytest.fixture(autouse=True)
 def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def tree(count):
-    def children(number):
-        return (f"/{child}" for child in range(3 * number + 1, min(count, 3 * number + 4)))
-
-    return {f"/{number or ''}": page(*children(number), title=f"Page {number}") for number in range(count)}
 
 
 def stall_once(site, path):

@@ -3,7 +3,7 @@
 import gzip
 
 import pytest
-from support.sitemaps import assert_passes_official_schemas
+from support.sitemaps import assert_passes_official_schemas, needs_official_schemas
 from support.web import Reply, canonical, crawl, page, redirect
 
 from hugesitemap.domain.errors import SourceError
@@ -58,7 +58,7 @@ def test_nofollow_holds_unless_another_link_leads_there(site, tmp_path):
 def test_a_url_is_fetched_and_listed_in_one_spelling(site, tmp_path):
     site.pages = {"/": page("/żaba", "/%c5%bcaba", "/p?b=2&amp;a=1", "/p?a=1&amp;utm_source=x&amp;b=2", "/x/../%7Eme")}
     site.fallback = page()
-    assert crawl(tmp_path, site.url).paths == {"/", "/%C5%BCaba", "/p?a=1&b=2", "/~me"}
+    assert crawl(tmp_path, site.url).paths == {"/", "/%C5%BCaba", "/p?b=2&a=1", "/~me"}
     assert len(site.paths()) == 4
 
 
@@ -186,6 +186,12 @@ def test_hreflang_is_carried_over_and_images_on_request(site, tmp_path):
     assert "image:loc" not in xml
     crawl(tmp_path, site.url, include_images=True)
     assert f"<image:loc>{site.url}/i?w=1&amp;h=2</image:loc>" in (tmp_path / "sitemap.xml").read_text()
+
+
+@needs_official_schemas
+def test_what_a_crawl_writes_passes_the_official_schemas(site, tmp_path):
+    site.pages = {"/": page(head='<link rel="alternate" hreflang="de" href="/de">', text="<img src=/i>"), "/de": page()}
+    crawl(tmp_path, site.url, include_images=True)
     assert_passes_official_schemas(tmp_path / "sitemap.xml")
 
 

@@ -134,7 +134,7 @@ def test_a_crawl_runs_from_a_thread_and_inside_an_event_loop(site, tmp_path):
 def test_crawls_share_a_site_with_each_other_and_with_rows(site, other, tmp_path):
     site.pages = other.pages = {"/": page("/a"), "/a": page()}
     sources = [CrawlSource(site.url), [f"{other.url}/row"], CrawlSource(other.url)]
-    request = GenerateRequest(site.url, tmp_path / "sitemap.xml", sources=sources)
+    request = GenerateRequest(site.url, tmp_path / "sitemap.xml", sources=sources, allowed_hosts=[other.url[7:]])
     assert generate_sitemap(replace(request, dry_run=True)).url_count == 5
     assert list(tmp_path.iterdir()) == []
     generate_sitemap(request)

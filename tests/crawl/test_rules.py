@@ -31,7 +31,9 @@ def parsed(html, **options):
 @pytest.mark.parametrize(
     ("settings", "path", "expected"),
     [
-        ({}, "/p?b=2&a=9&a=1", "/p?a=9&a=1&b=2"),
+        ({}, "/p?b=2&a=9&a=1", "/p?b=2&a=9&a=1"),
+        ({"strip_query": True}, "/p?a=1&page=2", "/p?page=2"),
+        ({"strip_query": True, "keep_params": ["id"]}, "/p?a=1&id=2", "/p?id=2"),
         ({}, "/p?UTM_Source=x&gclid=1&fbclid=2&msclkid=3", "/p"),
         ({}, "/p?", "/p"),
         ({}, "/p?sid=17", "/p?sid=17"),
@@ -53,8 +55,8 @@ def test_one_url_per_page(settings, path, expected):
 def test_the_order_of_parameters_does_not_matter(values, random):
     pairs = [f"{name}={value}z" for name, value in values.items()]
     first, second = (spell(f"{SITE}/?{'&'.join(order)}") for order in (pairs, random.sample(pairs, len(pairs))))
-    url = addresses().to_fetch(first)
-    assert url == addresses().to_fetch(second) == addresses().to_fetch(url) == spell(url)
+    key = addresses().key(first)
+    assert key == addresses().key(second) == addresses().key(addresses().to_fetch(first)) == spell(key)
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,8 @@ def inspect_site(
     settings: CrawlSettings, also: Iterable[list[str]] = (), monitor: Monitor | None = None
 ) -> Generator[CrawledSite]:
     """Follow the site's links, then fetch the spelled URLs of `also`. Nothing is published or remembered."""
-    session = Session(replace(settings, use_sitemaps=False), save_every=10_000, monitor=monitor or Monitor())
+    settings = replace(settings, use_sitemaps=False)
+    session = Session(settings, save_every=10_000, monitor=monitor or Monitor(), takes_shells=True)
     dating = Dating(int(time.time()), timezone.utc)
     with TemporaryDirectory() as folder, closing(SqliteState(Path(folder, "state"), dry_run=True)) as state:
         frontier = SqliteFrontier(state.connection, settings.url)

@@ -45,7 +45,7 @@ def planned(
         if "url" not in given:
             raise ConfigurationError(f"there is no saved crawl for {output}. Give the same -o as before, or a URL.")
     settings = CrawlSettings(**given) if "url" in given else CrawlSettings(_asked_url(), **given)
-    request = replace(_request(invocation, settings.url, output), **side_files.options)
+    request = replace(_request(invocation, settings.public_url, output), **side_files.options)
     session = Session(settings, start, save_every, DEFAULT_PAGE_BUDGET)
     return CrawlCommand(session, request, side_files, is_watched=sys.stderr.isatty() and not invocation.quiet)
 

@@ -10,7 +10,21 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ...domain.crawl.records import DORMANT, FETCHED, LISTED, PROVISIONAL, Link, ListedPage, Record, Settled, Visit
+from ...domain.crawl.health import CHALLENGED, GONE, Symptom
+from ...domain.crawl.records import (
+    DORMANT,
+    FETCHED,
+    FORWARDING,
+    LISTED,
+    PROVISIONAL,
+    Earlier,
+    Entry,
+    Link,
+    ListedPage,
+    Record,
+    Settled,
+    Visit,
+)
 from ...domain.crawl.stored_page import packed, unpacked
 from ...domain.crawl.traps import Trail
 from ...domain.sitemap.dates import DAY
@@ -29,6 +43,8 @@ class SqliteFrontier:
         self._execute = connection.execute
         self._id = hashlib.sha256(start_url.encode()).hexdigest()[:12]
         self._urls, self._records = crawl_tables(connection, self._id)
+        self._published = f"temp.published_{self._id}"
+        self._has_published = False
         query = "SELECT fingerprint, origin, ended, fetched_at, warnings FROM crawl_runs WHERE id = ?"
         fingerprint, origin, ended, fetched_at, warnings = self._one(query, self._id) or ("", None, True, 0, "[]")
         self.fingerprint: str = fingerprint
@@ -41,7 +57,7 @@ class SqliteFrontier:
             INSERT INTO {self._urls} ({_LINK}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT (key) DO UPDATE SET ({_LINK}) = ({offered})
             WHERE excluded.outcome IS NULL AND (outcome IN {PROVISIONAL} OR outcome IS NULL AND depth > excluded.depth)
-               OR outcome = '{DORMANT}' AND excluded.outcome = 'trap'
+               OR outcome = '{DORMANT}' AND excluded.outcome IN ('trap', 'acting_link')
                OR outcome IN ('too_deep', 'nofollow_link') AND excluded.outcome = '{DORMANT}'"""
 
     @contextmanager
@@ -67,11 +83,18 @@ class SqliteFrontier:
             self._execute(f"UPDATE {self._records} SET etag = '', last_modified = ''")
         self.fingerprint, self.origin, self.ended, self._warnings = fingerprint, None, False, []
 
-    def recover(self, entries: Iterable[tuple[str, str, str, str]]) -> None:
-        self._connection.executemany(
-            f"INSERT OR IGNORE INTO {self._records} (key, url, lastmod, extensions, kind) VALUES (?, ?, ?, ?, 'Page')",
-            entries,
+    def compare_with(self, published: Iterable[tuple[str, Entry]]) -> None:
+        self._execute(
+            f"CREATE TABLE IF NOT EXISTS {self._published} (key PRIMARY KEY, url, lastmod, extensions, digest)"
         )
+        insert = f"INSERT OR IGNORE INTO {self._published}"
+        self._connection.executemany(f"{insert} VALUES (?, ?, ?, ?, ?)", ((key, *entry) for key, entry in published))
+        if not self.count_published():
+            self._execute(
+                f"""{insert} SELECT key, url, lastmod, extensions, digest FROM {self._records}
+                    WHERE kind != '' AND key NOT IN (SELECT key FROM {self._urls} WHERE outcome NOT IN {LISTED})"""
+            )
+        self._has_published = self.count_published() > 0
 
     def end(self) -> None:
         """Records of pages that are gone, and of crawls long unused, go."""
@@ -119,26 +142,80 @@ class SqliteFrontier:
         elif visit.is_fresh:
             page = record.page
             entry = (key, record.url, record.kind, record.lastmod, record.extensions, record.etag, record.last_modified)
-            content = (page.title, page.canonical or "", page.digest, packed(page)) if page else ("", "", "", None)
+            canonical = page.canonical if page and page.url == record.url else ""
+            content = (page.title if page else "", canonical or "", record.digest, page and packed(page))
             self._execute(f"REPLACE INTO {self._records} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", entry + content)
 
-    def record(self, key: str) -> Record | None:
-        columns = "url, kind, lastmod, extensions, page, etag, last_modified"
+    def earlier(self, key: str) -> Earlier:
+        entry = record = None
+        if self._has_published:
+            entry = self._one(f"SELECT url, lastmod, extensions, digest FROM {self._published} WHERE key = ?", key)
+        columns = "url, kind, lastmod, extensions, digest, page, etag, last_modified"
         if row := self._one(f"SELECT {columns} FROM {self._records} WHERE key = ?", key):
-            url, kind, lastmod, extensions, page, etag, last_modified = row
-            return Record(url, kind, lastmod, extensions, page and unpacked(page), etag, last_modified)
-        return None
+            url, kind, lastmod, extensions, digest, page, etag, last_modified = row
+            record = Record(url, kind, lastmod, extensions, digest, page and unpacked(page), etag, last_modified)
+        return Earlier(entry and Entry._make(entry), record)
 
-    def known_pages(self) -> Iterator[str]:
-        return (url for (url,) in self._execute(f"SELECT url FROM {self._records} WHERE kind != ''"))
+    def published_urls(self) -> Iterator[str]:
+        return (url for (url,) in self._execute(f"SELECT url FROM {self._published}"))
+
+    def count_published(self) -> int:
+        return self._one(f"SELECT count(*) FROM {self._published}")[0]
+
+    def has_met_a_page_as_published(self) -> bool:
+        return bool(self._one(f"SELECT 1 FROM ({self._fates()}) WHERE symptom IS NULL AND outcome NOT NULL LIMIT 1"))
+
+    def commonest_symptom(self) -> Symptom | None:
+        row = self._one(
+            f"""SELECT count(DISTINCT was) AS pages, min(url), problem, target FROM ({self._fates()})
+                WHERE symptom NOT IN {GONE} AND (outcome != 'kept' OR problem = '{CHALLENGED}')
+                GROUP BY symptom ORDER BY pages DESC LIMIT 1"""
+        )
+        return row and Symptom._make(row)
+
+    def doubtful(self, *, requeue: bool = False) -> int:
+        keys = f"""
+            SELECT key FROM (SELECT *, count(*) OVER (PARTITION BY symptom) AS alike FROM ({self._fates()})
+            WHERE symptom NOT NULL AND outcome != 'kept') WHERE outcome = 'broken' OR alike > 1"""
+        return self._requeue(f"key IN ({keys})") if requeue else self._one(f"SELECT count(*) FROM ({keys})")[0]
+
+    def requeue_suspects(self, digest: str, target_key: str) -> None:
+        self._execute(
+            f"""DELETE FROM {self._urls} WHERE redirects > 0 AND {_without_query("key")} = ?
+                AND key NOT IN (SELECT key FROM {self._published})""",
+            (target_key.partition("?")[0],),
+        )
+        self._requeue(
+            f"""problem != '' OR outcome IN {FORWARDING}
+                OR key IN (SELECT key FROM ({self._fates()}) WHERE symptom NOT NULL)
+                OR outcome IN {FETCHED} AND key IN (SELECT key FROM {self._records} WHERE digest = nullif(?, ''))""",
+            digest,
+        )
+
+    def _requeue(self, condition: str, *values: str) -> int:
+        return self._execute(f"UPDATE {self._urls} SET outcome = NULL, problem = '' WHERE {condition}", values).rowcount
+
+    def _fates(self) -> str:
+        """A query for the published pages that were met. `symptom` is what is odd about each, and equal for those that
+        fare alike; `was` is equal for those that were alike already.
+
+        Where entries have digests, one that has none comes from another source, and may never have been well.
+        """
+        target = f"CASE WHEN outcome IN {FORWARDING} THEN {_without_query('target')} ELSE '' END"
+        return f"""
+            SELECT key, u.url, outcome, problem, {target} AS target,
+                CASE WHEN problem != '' OR outcome IN {FORWARDING} THEN key ELSE p.digest END AS was,
+                CASE WHEN problem != '' THEN problem WHEN outcome IN {FORWARDING} THEN {target}
+                     WHEN outcome IN {FETCHED} AND length(r.digest) = length(p.digest) AND r.digest != p.digest
+                     THEN r.digest END AS symptom
+            FROM {self._published} p JOIN {self._urls} u USING (key) LEFT JOIN {self._records} r USING (key)
+            WHERE p.digest != '' OR NOT EXISTS (SELECT 1 FROM {self._published} WHERE digest != '')"""
+
+    def count_details(self, detail: str) -> int:
+        return self._one(f"SELECT count(*) FROM {self._urls} WHERE detail = ? AND outcome IN {LISTED}", detail)[0]
 
     def wake_dormant(self) -> bool:
         return self._execute(f"UPDATE {self._urls} SET outcome = NULL WHERE outcome = ?", (DORMANT,)).rowcount > 0
-
-    def requeue_failures(self) -> None:
-        self._execute(
-            f"UPDATE {self._urls} SET outcome = NULL, problem = '' WHERE problem != '' AND outcome != 'broken'"
-        )
 
     def count_queued(self) -> int:
         return self._one(f"SELECT count(*) FROM {self._urls} WHERE outcome IS NULL")[0]
@@ -161,9 +238,13 @@ class SqliteFrontier:
     def met(self) -> Iterator[Settled]:
         return self._settled("1 ORDER BY key")
 
+    def never_fetched(self) -> Iterator[Settled]:
+        return self._settled(f"ifnull(outcome, '') NOT IN {(*FETCHED, 'robots_txt')}")
+
     def _settled(self, condition: str, *values: str) -> Iterator[Settled]:
         query = f"""
-            SELECT key, ifnull(r.url, u.url), outcome, target, ifnull(r.digest, ''), detail, problem, referrer, u.rowid
+            SELECT key, ifnull(r.url, u.url), outcome, target, ifnull(r.digest, ''), ifnull(title, ''),
+                detail, problem, referrer, u.rowid
             FROM {self._urls} u LEFT JOIN {self._records} r USING (key) WHERE {condition}"""
         return map(Settled._make, self._execute(query, values))
 
@@ -175,6 +256,13 @@ class SqliteFrontier:
         self._execute(
             f"UPDATE {self._urls} SET outcome = ?, problem = problem || ?, dropped = dropped || ? WHERE key = ?",
             (outcome, problem, f" {dropped}", key),
+        )
+
+    def excuse(self, key: str) -> None:
+        self._execute(
+            f"""DELETE FROM {self._urls} WHERE key = ? AND outcome = 'broken' AND redirects > 0
+                AND key NOT IN (SELECT key FROM {self._published})""",
+            (key,),
         )
 
     def problems(self, most: int) -> list[tuple[str, str, str]]:
@@ -194,10 +282,14 @@ class SqliteFrontier:
 
     def listed(self) -> Iterator[ListedPage]:
         query = f"""
-            SELECT r.url, lastmod, extensions, title, CASE WHEN target = '' THEN canonical ELSE '' END, kind
+            SELECT r.url, lastmod, extensions, r.digest, title, CASE WHEN target = '' THEN canonical ELSE '' END, kind
             FROM {self._urls} JOIN {self._records} r USING (key) WHERE outcome IN {LISTED}
             GROUP BY r.url ORDER BY r.url"""
         return map(ListedPage._make, self._execute(query))
 
     def _one(self, query: str, *values: object) -> Any:
         return self._execute(query, values).fetchone()
+
+
+def _without_query(column: str) -> str:
+    return f"substr({column}, 1, instr({column} || '?', '?') - 1)"

@@ -59,6 +59,7 @@ class PoliteClient:
         url: str,
         *,
         headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
         max_bytes: int = MAX_PAGE_BYTES,
         wanted: Callable[[Response], bool] | None = None,
         file: IO[bytes] | None = None,
@@ -73,7 +74,7 @@ class PoliteClient:
             started = time.monotonic()
             try:
                 answer = await route.client.request(
-                    method, url, headers=headers, max_bytes=max_bytes, wanted=wanted, file=file
+                    method, url, headers=headers, body=body, max_bytes=max_bytes, wanted=wanted, file=file
                 )
             except ProxyError as error:
                 self._set_aside(route, str(error))

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ...domain.crawl import canonicals
 from ...domain.crawl.addresses import Addresses
-from ...domain.crawl.records import FETCHED, LISTED
+from ...domain.crawl.records import FETCHED, LISTED, SHELL
 from ...domain.crawl.settings import CrawlSettings
 from ...domain.errors import SourceError
 from ...domain.sitemap.batch import Batch
 from ...domain.tally import EXAMPLES, Tally
+from ...domain.urls import spell_all
+from ...domain.wording import counted
+from ..sources import Fate
 from .ports import Frontier
 
 _MOST_BROKEN_LINKS = 1_000
 _BATCH_ENTRIES = 5_000
+_GUESSED = ("acting_link", "admin_area", "utility_page", "other_view")
+
+NEEDS_A_BROWSER = 'with no content until scripts have run. Give --render (render = "auto") to run them in a browser'
 
 
 def conclude(settings: CrawlSettings, frontier: Frontier, tally: Tally) -> None:
@@ -25,7 +31,10 @@ def conclude(settings: CrawlSettings, frontier: Frontier, tally: Tally) -> None:
     counts = frontier.counts()
     if not (any(counts.get(outcome) for outcome in LISTED) or settings.may_be_empty):
         raise SourceError(_why_empty(settings, frontier, counts))
+    if frontier.count_details(SHELL) > sum(counts.get(outcome, 0) for outcome in LISTED) / 2:
+        raise SourceError(f"cannot crawl {settings.url}: most of its pages come {NEEDS_A_BROWSER}.")
     count_outcomes(frontier, tally)
+    _advise(settings, frontier, counts, tally)
 
 
 def count_outcomes(frontier: Frontier, tally: Tally) -> None:
@@ -38,6 +47,12 @@ def count_outcomes(frontier: Frontier, tally: Tally) -> None:
         for reason in reasons:
             tally.drop(reason, url)
     tally.broken_links += frontier.problems(_MOST_BROKEN_LINKS)
+    if len(tally.broken_links) >= _MOST_BROKEN_LINKS:
+        tally.notes.append(
+            "Only the first broken links are shown. `hugesitemap audit URL --findings FILE.csv` has all."
+        )
+    if shells := frontier.count_details(SHELL):
+        tally.warnings.append(f"Pages may be missing, as we met {counted(shells, 'page')} {NEEDS_A_BROWSER}.")
     tally.warnings += frontier.warnings()
     traps = {link.detail: link for link in reversed(frontier.examples("trap", 100))}
     tally.warnings += [
@@ -50,8 +65,43 @@ def count_outcomes(frontier: Frontier, tally: Tally) -> None:
 def batches(frontier: Frontier) -> Iterator[Batch]:
     pages = frontier.listed()
     while part := list(islice(pages, _BATCH_ENTRIES)):
-        locs, lastmods, extensions = ([page[column] for page in part] for column in range(3))
-        yield Batch(locs, lastmods, extensions=extensions)
+        locs, lastmods, extensions, digests = ([page[column] for page in part] for column in range(4))
+        yield Batch(locs, lastmods, extensions=extensions, digests=digests)
+
+
+def fates(settings: CrawlSettings, locs: Sequence[str]) -> list[Fate]:
+    """What our rules leave out is still there, so no search engine is told that it is gone."""
+    addresses = Addresses(settings)
+
+    def fate(loc: str) -> Fate:
+        url = addresses.to_fetch(loc)
+        refusal = addresses.why_not_fetched(url)
+        if refusal == "out_of_scope":
+            return Fate.GONE
+        if refusal in _GUESSED or addresses.is_utility(url) or addresses.view_pairs(url):
+            return Fate.WITHHELD
+        return Fate.UNLISTED if refusal else Fate.GONE
+
+    return [fate(url) if url else Fate.GONE for url in spell_all(list(locs))]
+
+
+def _advise(settings: CrawlSettings, frontier: Frontier, counts: dict[str, int], tally: Tally) -> None:
+    if unknown := counts.get("unknown_parameter"):
+        addresses = Addresses(settings)
+        names = {
+            name
+            for link in frontier.examples("unknown_parameter", 100)
+            for name in addresses.unknown_parameters(link.url)
+        }
+        tally.warnings.append(
+            f"With a login, a query may act, so we did not fetch {counted(unknown, 'URL')} with parameters such as "
+            f"{', '.join(sorted(names)[:8])}. Name those that only choose a page in --keep-param (keep_params)."
+        )
+    if any(map(counts.get, _GUESSED)):
+        tally.notes.append(
+            "Logins, baskets, views of lists and links that act are told by their URLs. "
+            "If that left out a real page, name it in --treat-as-page (treat_as_page)."
+        )
 
 
 def overrule_senseless_targets(settings: CrawlSettings, frontier: Frontier) -> None:
@@ -59,6 +109,10 @@ def overrule_senseless_targets(settings: CrawlSettings, frontier: Frontier) -> N
     for redirect in frontier.settled_as("redirect"):
         if canonicals.redirects_in_a_loop(redirect, find):
             frontier.overrule(redirect.key, "broken", problem="it redirects without end")
+    for view in frontier.settled_as("other_view"):
+        if canonicals.stands_alone(view, find):
+            frontier.overrule(view.key, "listed")
+            frontier.excuse(view.target_key)
     counts = frontier.counts()
     if not counts.get("other_canonical"):
         return
@@ -80,7 +134,9 @@ def _why_empty(settings: CrawlSettings, frontier: Frontier, counts: dict[str, in
     first = [link for outcome in FETCHED for link in frontier.examples(outcome, 1) if link.detail]
     causes = [f"{link.url} is not listed because {link.detail}" for link in sorted(first, key=lambda each: each.depth)]
     outcomes = ", ".join(f"{count:,} {outcome.replace('_', ' ')}" for outcome, count in sorted(counts.items()))
+    is_staging = counts.get("noindex") or counts.get("other_canonical")
+    staging = " For a staging site, see --ignore-noindex and --list-as." if is_staging else ""
     return (
         f"the crawl of {settings.url} found nothing to list ({outcomes}): {'; '.join(causes[:3])}. "
-        "Correct the site, or start at a page that is indexable or links to some."
+        f"Correct the site, or start at a page that is indexable or links to some.{staging}"
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...domain.crawl import canonicals
 from ...domain.crawl.addresses import Addresses
-from ...domain.crawl.records import LISTED, Settled
+from ...domain.crawl.records import FORWARDING, LISTED, NAMED, SHELL, Settled
 from ...domain.crawl.traps import Trail
 from ...domain.tally import Tally
 from .findings import count_outcomes, overrule_senseless_targets
@@ -16,6 +16,7 @@ from .ports import Frontier
 from .session import Session
 
 _REMEMBERED_LINKS = 16_384
+_LINKS_UNKNOWN = ("too_deep", "failed", "trap")
 
 
 class UrlReport(NamedTuple):
@@ -41,16 +42,17 @@ def inspect(
     session: Session, frontier: Frontier, fetch_queued: Callable[[], None], also: Iterable[list[str]]
 ) -> CrawledSite:
     addresses, tally = Addresses(session.settings), Tally()
-    session.open(frontier, tuple, tally, continues=False)
+    session.open(frontier, (), tally, continues=False)
     fetch_queued()
-    linked, is_complete = frontier.count_met(), not (frontier.count_queued() or frontier.counts().get("too_deep"))
+    linked, counts = frontier.count_met(), frontier.counts()
+    has_gaps = frontier.count_queued() or frontier.count_details(SHELL) or any(map(counts.get, _LINKS_UNKNOWN))
     addresses.served_origin = frontier.origin or addresses.served_origin
     for urls in also:
-        frontier.add(addresses.link(url, session.settings.max_depth or 1, "", Trail()) for url in urls)
+        frontier.add(addresses.link(url, session.settings.max_depth or 1, "", Trail(), detail=NAMED) for url in urls)
     fetch_queued()
     overrule_senseless_targets(session.settings, frontier)
     count_outcomes(frontier, tally)
-    return CrawledSite(frontier, addresses, tally, linked, is_complete)
+    return CrawledSite(frontier, addresses, tally, linked, is_complete=not has_gaps)
 
 
 class CrawledSite:
@@ -60,7 +62,7 @@ class CrawledSite:
         """The first `linked` URLs that the frontier met were found by links."""
         self.tally = tally
         self.is_complete = is_complete
-        """False when a limit left links unfollowed, so that `is_linked` may miss some."""
+        """False when a limit, a failure or an empty shell left links unfollowed, so that `is_linked` may miss some."""
         self.key = addresses.key
         self._frontier = frontier
         self._linked = linked
@@ -84,7 +86,7 @@ class CrawledSite:
 
     def _problem(self, url: str) -> str:
         found = self._frontier.find(self.key(url))
-        if found is None or found.problem or found.outcome not in canonicals.FORWARDING:
+        if found is None or found.problem or found.outcome not in FORWARDING:
             return found.problem if found else ""
         end = canonicals.end_of(found, self._frontier.find)
         return f"it redirects to {end.url}, where {end.problem}" if end and end.problem else ""
@@ -94,7 +96,7 @@ class CrawledSite:
         return UrlReport(
             found.url,
             found.outcome or "max_pages",
-            "" if found.outcome in LISTED else found.problem or found.detail,
+            "" if found.outcome in LISTED and found.detail != SHELL else found.problem or found.detail,
             end.url if end else "",
             (end.outcome or "max_pages") if end else "",
             found.referrer,

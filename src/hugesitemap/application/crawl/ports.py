@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Protocol
 
-from ...domain.crawl.records import Link, ListedPage, Record, Settled, Visit
+from ...domain.crawl.health import Symptom
+from ...domain.crawl.records import Earlier, Entry, Link, ListedPage, Settled, Visit
 from ...domain.validation.raw import RawBatch
 from ...domain.web.page import Page
 from ...domain.web.response import Response
@@ -19,6 +20,7 @@ class Client(Protocol):
         url: str,
         *,
         headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
         max_bytes: int = ...,
         wanted: Callable[[Response], bool] | None = None,
         file: IO[bytes] | None = None,
@@ -40,7 +42,7 @@ class FoundSitemap(Protocol):
 class Readers(Protocol):
     user_agent: str
 
-    def page(self, response: Response, url: str) -> Page: ...
+    async def page(self, response: Response, url: str) -> Page: ...
 
     def scratch_file(self) -> IO[bytes]: ...
 
@@ -64,8 +66,8 @@ class Frontier(Protocol):
     def begin(self, fingerprint: str, *, refetch: bool) -> None:
         """Forget the last run's URLs. With `refetch`, no request of this run is conditional."""
 
-    def recover(self, entries: Iterable[tuple[str, str, str, str]]) -> None:
-        """Each is a key, and the URL, lastmod and extensions that were published."""
+    def compare_with(self, published: Iterable[tuple[str, Entry]]) -> None:
+        """Call first in each run, with each entry's key. With none, what the last crawl listed stands in for them."""
 
     def end(self) -> None:
         """The next run starts anew."""
@@ -80,15 +82,28 @@ class Frontier(Protocol):
 
     def settle(self, key: str, visit: Visit, target_key: str) -> None: ...
 
-    def record(self, key: str) -> Record | None: ...
+    def earlier(self, key: str) -> Earlier: ...
 
-    def known_pages(self) -> Iterator[str]:
-        """The URLs of all records but redirects."""
+    def published_urls(self) -> Iterator[str]: ...
+
+    def count_published(self) -> int: ...
+
+    def has_met_a_page_as_published(self) -> bool: ...
+
+    def commonest_symptom(self) -> Symptom | None:
+        """Among published pages. Being gone is no symptom, nor is a failure through which a page keeps its entry."""
         ...
 
-    def wake_dormant(self) -> bool: ...
+    def doubtful(self, *, requeue: bool = False) -> int:
+        """Counts the published pages that are now broken, or share a new content or target with another."""
+        ...
 
-    def requeue_failures(self) -> None: ...
+    def requeue_suspects(self, digest: str, target_key: str) -> None:
+        """All that failed, redirected or changed, or have this digest. The page they were sent to is forgotten."""
+
+    def count_details(self, detail: str) -> int: ...
+
+    def wake_dormant(self) -> bool: ...
 
     def count_queued(self) -> int: ...
 
@@ -106,11 +121,16 @@ class Frontier(Protocol):
         """Every URL of this run, by key."""
         ...
 
+    def never_fetched(self) -> Iterator[Settled]: ...
+
     def pages(self) -> Iterator[Page]:
         """Those that this run has read."""
         ...
 
     def overrule(self, key: str, outcome: str, *, problem: str = "", dropped: str = "") -> None: ...
+
+    def excuse(self, key: str) -> None:
+        """Its failure is no broken link, if only a view of it led there."""
 
     def examples(self, outcome: str, most: int) -> list[Link]: ...
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import time
 from collections import deque
 from collections.abc import Coroutine, Iterable, Mapping
@@ -10,13 +11,15 @@ from typing import Any, NoReturn
 
 from ...domain.crawl.addresses import Addresses
 from ...domain.crawl.content import Dating
-from ...domain.crawl.records import PAGES, Link, Visit
+from ...domain.crawl.records import PAGES, SHELL, Link, Visit
 from ...domain.crawl.traps import Trail
 from ...domain.errors import SourceError, TryAgainError
 from ...domain.urls import origin_of
-from ...domain.web.response import FetchError
+from ..web import Renderer
+from .checkup import Checkup, SickSiteError
 from .discovery import Discovery
 from .fetching import PoliteClient
+from .findings import NEEDS_A_BROWSER
 from .lockstep import Lockstep
 from .permission import Permission
 from .ports import Client, Frontier, Readers
@@ -26,45 +29,50 @@ from .visiting import Visitor
 
 _TAKEN_AT_ONCE = 256
 _TICK_SECONDS = 0.1
-_FAILURES_BEFORE_A_PROBE = 10
+_START_REFUSALS = {
+    "out_of_scope": "is outside the crawl. Crawl that address",
+    "acting_link": "looks like a link that acts, such as logging out. Start elsewhere, or name it in --treat-as-page",
+}
 _EXCLUDED = "is too long or matches `exclude`. Start elsewhere, or change that rule"
-
-
-class _OutageError(TryAgainError):
-    """The whole site is down, so the failures so far say nothing about their pages."""
+_LOGIN = 'Give a login with --header (headers), as in --header "Authorization: Basic ..."'
 
 
 class Crawl:
     def __init__(
-        self, session: Session, frontier: Frontier, clients: Mapping[str, Client], readers: Readers, dating: Dating
+        self,
+        session: Session,
+        frontier: Frontier,
+        clients: Mapping[str, Client],
+        readers: Readers,
+        dating: Dating,
+        renderer: Renderer | None,
     ) -> None:
         self._settings = settings = session.settings
         self._monitor = monitor = session.monitor
         self._frontier = frontier
+        self._takes_shells = session.takes_shells
         self._save_every = session.save_every
         self._page_limit = session.page_limit(frontier)
         self._addresses = addresses = Addresses(settings)
         self._client = client = PoliteClient(settings, addresses, clients, monitor, frontier.warn)
         self._permission = permission = Permission(settings, client, readers.user_agent)
         self._lockstep = Lockstep()
-        self._visitor = Visitor(
-            addresses, client, permission, readers, dating, self._lockstep, settings.include_documents
-        )
+        self._visitor = Visitor(settings, addresses, client, permission, readers, dating, self._lockstep, renderer)
+        self._checkup = Checkup(frontier, self._visitor, session.max_shrink)
         self._discovery = Discovery(addresses, frontier, settings.max_depth, time.gmtime(dating.now).tm_year)
         self._seeding = SitemapSeeding(addresses, client, permission, readers, frontier, self._discovery)
-        monitor.counts = frontier.counts()
-        self._pages = sum(monitor.counts.get(outcome, 0) for outcome in PAGES)
+        self._count()
         self._ready: deque[Link] = deque()
         self._busy: set[str] = set()
         self._something_settled = asyncio.Event()
-        self._unsaved = self._failures_in_a_row = 0
+        self._unsaved = self._unsettled = 0
 
     async def run(self) -> None:
         """Returns when no link is left or `max_pages` is reached. However it ends, progress is saved."""
         try:
             await _until_one_ends([self._crawl(), self._watch_monitor()])
-        except _OutageError:
-            self._frontier.requeue_failures()
+        except SickSiteError as sick:
+            self._frontier.requeue_suspects(sick.digest, sick.target and self._addresses.key(sick.target))
             raise
         finally:
             self._frontier.save()
@@ -86,25 +94,45 @@ class Crawl:
             await self._start()
         else:
             self._addresses.served_origin = self._frontier.origin
+        await self._empty_the_queue()
+        if not self._frontier.has_met_a_page_as_published():
+            # A maintenance page in place of the start page has no links, so the others must be asked.
+            self._discovery.recall()
+            await self._empty_the_queue()
+        await self._checkup.at_the_end()
+        # A firewall that turns away only some requests lets more through each time.
+        before = math.inf
+        while 0 < self._frontier.doubtful() < before and not self._is_full():
+            before = self._frontier.doubtful(requeue=True)
+            self._count()
+            await self._empty_the_queue()
+
+    async def _empty_the_queue(self) -> None:
         while True:
             await _until_one_ends(self._work() for _ in range(self._settings.workers))
             if not self._frontier.wake_dormant() or self._is_full():
                 return
+
+    def _count(self) -> None:
+        self._monitor.counts = counts = self._frontier.counts()
+        self._pages = sum(counts.get(outcome, 0) for outcome in PAGES)
 
     async def _start(self) -> None:
         link = self._addresses.link(self._settings.url, 0, "", Trail())
         way: list[tuple[Link, Visit]] = []
         while True:
             if link.outcome:
-                rule = "is outside the crawl. Crawl that address" if link.outcome == "out_of_scope" else _EXCLUDED
+                rule = _START_REFUSALS.get(link.outcome, _EXCLUDED)
                 self._refuse(f"it redirects to {link.url}, which {rule}" if way else f"it {rule}")
-            visit = await self._visitor.visit(link, self._frontier.record(link.key))
+            visit = await self._visitor.visit(link, self._frontier.earlier(link.key))
             way.append((link, visit))
             if visit.outcome != "redirect":
                 break
             link = self._discovery.redirected(link, visit.target)
         await self._check_start(link, visit)
-        self._addresses.served_origin = origin_of(visit.record.url if visit.record else link.url)
+        self._addresses.served_origin = origin_of(
+            visit.record.page.url if visit.record and visit.record.page else link.url
+        )
         self._frontier.add(link for link, _ in way)
         if self._settings.use_sitemaps:
             await self._seeding.seed()
@@ -122,7 +150,10 @@ class Crawl:
             )
         if visit.problem:
             where = f"it redirects to {link.url}, where " if link.referrer else ""
-            self._refuse(f"{where}{visit.problem}. Check the address, and that the site is up")
+            remedy = _LOGIN if visit.problem == "it answers 401" else "Check the address, and that the site is up"
+            self._refuse(f"{where}{visit.problem}. {remedy}")
+        if visit.detail == SHELL and not self._takes_shells:
+            self._refuse(f"the page comes {NEEDS_A_BROWSER}")
 
     def _refuse(self, cause_and_remedy: str) -> NoReturn:
         raise SourceError(f"cannot crawl {self._settings.url}: {cause_and_remedy}.")
@@ -135,16 +166,19 @@ class Crawl:
                 await self._something_settled.wait()
                 continue
             self._busy.add(link.key)
+            self._unsettled += 1
             await self._lockstep.next_step()
-            visit = await self._visitor.visit(link, self._frontier.record(link.key))
+            earlier = self._frontier.earlier(link.key)
+            visit = await self._visitor.visit(link, earlier)
             await self._lockstep.next_step()
-            await self._check_site_is_up(visit)
+            self._unsettled -= 1
             self._settle(link, visit)
+            await self._checkup.watch(link, visit, earlier.published)
             self._busy.remove(link.key)
             self._something_settled.set()
 
     def _is_full(self) -> bool:
-        return self._page_limit is not None and self._pages + len(self._busy) >= self._page_limit
+        return self._page_limit is not None and self._pages + self._unsettled >= self._page_limit
 
     def _take(self) -> Link | None:
         if self._is_full():
@@ -162,6 +196,7 @@ class Crawl:
         self._discovery.follow(link, visit)
         counts, remark = self._monitor.counts, visit.problem or visit.detail
         counts[visit.outcome] = counts.get(visit.outcome, 0) + 1
+        remark += f", on {link.referrer}" if visit.problem and link.referrer else ""
         self._monitor.log(f"{visit.outcome} {link.url}{f' ({remark})' if remark else ''}")
         self._pages += visit.outcome in PAGES
         self._unsaved += 1
@@ -171,18 +206,6 @@ class Crawl:
     def _save(self) -> None:
         self._frontier.save()
         self._unsaved = 0
-
-    async def _check_site_is_up(self, visit: Visit) -> None:
-        """Going on through an outage would pass off a part of the site as the whole."""
-        failed = visit.problem and visit.outcome != "broken"
-        self._failures_in_a_row = self._failures_in_a_row + 1 if failed else 0
-        if visit.unreachable or self._failures_in_a_row >= _FAILURES_BEFORE_A_PROBE:
-            self._failures_in_a_row = 0
-            url = self._addresses.to_fetch(self._settings.url)
-            try:
-                await self._client.fetch("GET", url, wanted=lambda _: False)
-            except FetchError as error:
-                raise _OutageError(f"{url} went down during the crawl: {error}. Run again when it is up.") from None
 
 
 async def _until_one_ends(work: Iterable[Coroutine[Any, Any, object]]) -> None:

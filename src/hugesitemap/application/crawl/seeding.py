@@ -50,7 +50,7 @@ class SitemapSeeding:
                 self.discovery.recall()
                 self._warn(place.url, str(error))
             except UnreadableSitemapError as error:
-                is_absent = error.code in _NO_SITEMAP if isinstance(error, RefusedFileError) else True
+                is_absent = not isinstance(error, RefusedFileError) or error.code in _NO_SITEMAP
                 if not is_absent:
                     self.discovery.recall()
                 if not is_absent or place.url != guess or guess in named:
@@ -83,11 +83,14 @@ class SitemapSeeding:
 
     async def _download(self, url: str, file: IO[bytes]) -> None:
         async def get(url: str) -> Response:
-            if self.addresses.why_not_fetched(url):
+            url = self.addresses.from_public(url)
+            if self.addresses.why_never_fetched(url):
                 raise UnreadableSitemapError(f"{url} is outside the crawl")
             if not await self.permission.allows(url):
                 raise UnreadableSitemapError("robots.txt forbids it")
             return await self.client.fetch("GET", url, max_bytes=MAX_BYTES, file=file)
 
         if not (response := await follow(get, url)).is_ok:
+            if response.status not in (404, 410):
+                self.discovery.recall()
             raise UnreadableSitemapError(str(StatusError(response)))

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from ...domain.crawl.addresses import Addresses
-from ...domain.crawl.records import PAGES
+from ...domain.crawl.records import PAGES, Entry
 from ...domain.crawl.settings import CrawlSettings
 from ...domain.errors import ConfigurationError, SourceError, TryAgainError
 from ...domain.sitemap.batch import Batch
@@ -34,6 +34,10 @@ class Session:
     page_budget: int | None = None
     """A limit on this run alone, after which the crawl counts as unfinished. `max_pages` replaces it."""
     monitor: Monitor = field(default_factory=Monitor)
+    max_shrink: float | None = None
+    """As for the guard: when more pages than this fare alike, the site counts as sick. None allows any number."""
+    takes_shells: bool = False
+    """Go on from a start page that is empty without its scripts."""
     has_output: bool = False
     """There is an earlier result, which an unfinished crawl must not replace."""
     shortfall: str = ""
@@ -52,17 +56,9 @@ class Session:
             )
         return unfinished
 
-    def open(self, frontier: Frontier, published: Callable[[], Iterable[Batch]], tally: Tally, continues: bool) -> None:
+    def open(self, frontier: Frontier, published: Iterable[Batch], tally: Tally, continues: bool) -> None:
         self.monitor.log(f"{'resuming the' if continues else 'starting a'} crawl of {self.settings.url}")
-        if not frontier.fingerprint:
-            addresses = Addresses(self.settings)
-            for batch in published():
-                entries = zip(spell_all(batch.locs), batch.lastmods, batch.extensions, strict=True)
-                frontier.recover(
-                    (addresses.key(loc), loc, lastmod, extensions)
-                    for loc, lastmod, extensions in entries
-                    if loc and addresses.in_scope(loc)
-                )
+        frontier.compare_with(_entries_in_scope(published, Addresses(self.settings)))
         if not continues:
             frontier.begin(self.settings.fingerprint(), refetch=self.start == "fresh")
         elif self.start == "auto":
@@ -99,4 +95,13 @@ class Session:
         """Until then, the next run can take up this one."""
         if not self.shortfall:
             frontier.end()
+            for url in frontier.never_fetched() if self.monitor.write_log else ():
+                self.monitor.log(f"{url.outcome or 'max_pages'} {url.url}{url.referrer and f' (on {url.referrer})'}")
         self.monitor.log(f"the crawl is {'unfinished' if self.shortfall else 'finished'}")
+
+
+def _entries_in_scope(published: Iterable[Batch], addresses: Addresses) -> Iterator[tuple[str, Entry]]:
+    for batch in published:
+        for entry in map(Entry, spell_all(batch.locs), batch.lastmods, batch.extensions, batch.digests):
+            if entry.url and addresses.in_scope(addresses.from_public(entry.url)):
+                yield addresses.key(entry.url), entry

@@ -5,14 +5,20 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ...domain.crawl.addresses import Addresses
+from ...domain.content_dates import DIGEST_LENGTH
+from ...domain.crawl.addresses import Addresses, in_one_order
 from ...domain.crawl.content import Dating, kind_of, looks_like_a_file
-from ...domain.crawl.records import LISTED, Link, Record, Visit
+from ...domain.crawl.health import NOT_FOUND_VIEW
+from ...domain.crawl.records import LISTED, NAMED, SHELL, Earlier, Entry, Link, Record, Visit
+from ...domain.crawl.settings import CrawlSettings
+from ...domain.crawl.views import plain_url
 from ...domain.sitemap.extension_rules import valid_alternates, valid_images
 from ...domain.sitemap.extensions import pack_flat
 from ...domain.urls import origin_of
 from ...domain.web.page import Page, why_unlisted
-from ...domain.web.response import MAX_REDIRECTS, FetchError, Response, UnreachableError
+from ...domain.web.response import MAX_REDIRECTS, FetchError, Response, StatusError, UnreachableError
+from ..web import Renderer
+from .browsing import SiteForScripts
 from .fetching import PoliteClient
 from .lockstep import Lockstep
 from .permission import Permission
@@ -21,108 +27,166 @@ from .ports import Readers
 
 @dataclass
 class Visitor:
+    settings: CrawlSettings
     addresses: Addresses
     client: PoliteClient
     permission: Permission
     readers: Readers
     dating: Dating
     lockstep: Lockstep
-    include_documents: bool
+    renderer: Renderer | None
 
-    async def visit(self, link: Link, earlier: Record | None) -> Visit:
+    async def visit(self, link: Link, earlier: Earlier) -> Visit:
         try:
-            return await self._visit_variants(link, earlier)
+            visit = await self._visit_variants(link, earlier)
+            if visit.outcome in LISTED and (rule := await self.permission.rule_against_google(link.url)):
+                return replace(visit, outcome="closed_to_google", detail=f"robots.txt closes it to Googlebot ({rule})")
         except FetchError as error:
-            visit = self._judge(earlier) if earlier and earlier.kind else Visit("failed", earlier)
-            return replace(
-                visit,
-                outcome="kept" if visit.outcome in LISTED else visit.outcome,
-                problem=str(error),
-                is_fresh=False,
-                unreachable=isinstance(error, UnreachableError),
-            )
+            visit = _kept(earlier.published, earlier.record) if earlier.published else Visit("failed", earlier.record)
+            visit.is_fresh = earlier.published is not None
+            visit.problem, visit.unreachable = str(error), isinstance(error, UnreachableError)
+        if visit.outcome in LISTED and (unlisted := self._why_of_no_use(link, visit)):
+            visit.outcome, visit.detail, visit.target = unlisted
+        return visit
 
-    async def _visit_variants(self, link: Link, earlier: Record | None) -> Visit:
+    def _why_of_no_use(self, link: Link, visit: Visit) -> tuple[str, str, str] | None:
+        """For a good page that does not belong in this sitemap: an outcome, a clause, and the URL that does."""
+        addresses, url = self.addresses, link.url
+        if link.depth == 0:
+            return None if addresses.is_included(url) else ("only_the_start", "it does not match `include`", "")
+        if paging := addresses.unwanted_paging(url):
+            return "paging", "it is a further page of a list", plain_url(url, paging)
+        if link.detail == NAMED:
+            return None
+        if addresses.is_utility(url):
+            return "utility_page", "it is a login, a basket, a search or a form", ""
+        page = visit.record and visit.record.page
+        if (view := addresses.view_pairs(url)) and not (page and page.canonical):
+            return "other_view", f"it is a view of {(plain := plain_url(url, view))}", plain
+        return None
+
+    async def _visit_variants(self, link: Link, earlier: Earlier) -> Visit:
         """Follows redirects between URLs that are one page to us, as the frontier holds only one of them."""
         tried = [link.url]
-        visit = await self._visit(link.url, earlier)
+        visit = await self._visit(link.url, link.depth, earlier)
         while visit.outcome == "redirect":
-            if visit.target in tried or link.trail.redirects + len(tried) > MAX_REDIRECTS:
-                return Visit("broken", problem="it redirects without end")
-            if self.addresses.key(visit.target) != link.key:
+            target = self.addresses.from_public(visit.target)
+            if target in tried or link.trail.redirects + len(tried) > MAX_REDIRECTS:
+                is_public = target != visit.target
+                return Visit("broken", problem=visit.detail if is_public else "it redirects without end")
+            if self.addresses.key(target) != link.key:
                 break
-            tried.append(visit.target)
-            visit = await self._visit(visit.target, earlier)
+            tried.append(target)
+            visit = await self._visit(target, link.depth, earlier)
         page = visit.record and visit.record.page
-        preferred = page.canonical if page and visit.outcome in LISTED else None
+        preferred = page.canonical if page and visit.outcome in LISTED and not self.settings.list_as else None
         if preferred and all(origin_of(preferred) != origin_of(url) for url in tried):
             try:
-                better = await self._visit(preferred, earlier)
+                better = await self._visit(preferred, link.depth, earlier)
             except FetchError:
                 return visit
             return better if better.outcome in LISTED else visit
         return visit
 
-    async def _visit(self, url: str, earlier: Record | None) -> Visit:
+    async def _visit(self, url: str, depth: int, earlier: Earlier) -> Visit:
+        # It may have been queued under other rules, or be a redirect's spelling, with the parameters that we dropped.
+        if refusal := self.addresses.why_not_fetched(url, is_start=depth == 0):
+            return Visit(refusal)
         if not await self.permission.allows(url):
             return Visit("robots_txt")
-        validators = _validators(earlier) if earlier and earlier.url == url else {}
-        response = await self._answer(url, validators, earlier)
+        stored, validators = earlier.record, self._validators(url, earlier)
+        response = await self._answer(url, validators, stored)
         await self.lockstep.next_step()
-        if response.status == 304 and validators and earlier and earlier.page:
-            earlier.page.add_headers(response.headers)
-            visit = self._judge(earlier)
-            outcome = "unchanged" if visit.outcome in LISTED else visit.outcome
-            return replace(visit, outcome=outcome, is_fresh=False)
+        if self.renderer and _is_a_page(response) and self.addresses.is_parsed(url):
+            site = SiteForScripts(self.addresses, self.client, self.permission)
+            if (response := await self.renderer.settled(response, site)) is None:
+                return Visit("broken", problem=NOT_FOUND_VIEW)
+        if response.status == 304 and validators and stored and stored.page:
+            self._add_headers(stored.page, response)
+            visit = self._judge(stored)
+            visit.outcome, visit.is_fresh = "unchanged" if visit.outcome in LISTED else visit.outcome, False
+            return visit
         if target := response.location:
-            return Visit("redirect", Record(url), f"it redirects to {target}", target)
+            return Visit("redirect", Record(self.addresses.to_publish(url)), f"it redirects to {target}", target)
+        if response.status == 202:  # "Not yet" says nothing about the page.
+            raise StatusError(response)
         if not response.is_ok:
             return Visit("broken", problem=f"it answers {response.status}")
         kind = kind_of(response)
         if kind is None:
             return Visit("not_a_page", detail=f"its type is {response.media_type!r}, not HTML")
-        if kind == "Document" and not self.include_documents:
+        if kind == "Document" and not self.settings.include_documents:
             return Visit("document", detail="it is a document, and those are listed only on request")
-        return self._judge(self._record(response, kind, earlier))
+        return self._judge(await self._record(response, kind, earlier.published))
 
-    async def _answer(self, url: str, validators: dict[str, str], earlier: Record | None) -> Response:
-        def wanted(response: Response) -> bool:
-            return response.is_ok and kind_of(response) == "Page"
+    def _validators(self, url: str, earlier: Earlier) -> dict[str, str]:
+        """Only where a 304 would let the stored page stand for the real one. That of an app's shell does not."""
+        published, record = earlier
+        if not (record and record.page and record.page.url == url and len(record.digest) in (0, DIGEST_LENGTH)):
+            return {}
+        if self.renderer or (published and not record.agrees_with(published)):
+            return {}
+        headers = {"If-None-Match": record.etag, "If-Modified-Since": record.last_modified}
+        return {name: value for name, value in headers.items() if value and value.isprintable()}
 
-        if looks_like_a_file(url) and not (earlier and earlier.page and earlier.kind == "Page"):
+    async def _answer(self, url: str, validators: dict[str, str], stored: Record | None) -> Response:
+        if looks_like_a_file(url) and not (stored and stored.page and stored.kind == "Page"):
             with suppress(FetchError):  # Some servers refuse HEAD, each in its own way.
                 response = await self.client.fetch("HEAD", url, headers=validators)
-                if response.status < 400 and not wanted(response):
+                if response.status < 400 and not _is_a_page(response):
                     return response
-        return await self.client.fetch("GET", url, headers=validators, wanted=wanted)
+        return await self.client.fetch("GET", url, headers=validators, wanted=_is_a_page)
 
-    def _record(self, response: Response, kind: str, earlier: Record | None) -> Record:
+    async def _record(self, response: Response, kind: str, published: Entry | None) -> Record:
         url = self.addresses.to_list(response.url)
-        page = self.readers.page(response, url) if kind == "Page" and self.addresses.is_parsed(url) else Page(url)
-        page.is_cut |= response.truncated
-        signals = (page.noindex, page.nofollow, len(page.canonicals))
-        page.add_headers(response.headers)
+        is_read = kind == "Page" and self.addresses.is_parsed(url)
+        page = await self.readers.page(response, url) if is_read else Page(url)
+        headers_say_more = self._add_headers(page, response)
         server_date = self.dating.server_date(response)
-        record = Record(url, kind, self.dating.lastmod(page, response, server_date, earlier), page=page)
+        lastmod = self.dating.lastmod(page, response, server_date, published)
+        record = Record(self._listed_url(page, published), kind, lastmod, digest=page.digest, page=page)
         # A 304 need not repeat headers, so it could never tell us that such a header has gone.
-        if signals == (page.noindex, page.nofollow, len(page.canonicals)):
+        if not headers_say_more:
             record.etag = response.headers.get("etag", "")
             record.last_modified = response.headers["last-modified"] if server_date else ""
         return record
 
+    def _add_headers(self, page: Page, response: Response) -> bool:
+        """Whether they changed what the page says."""
+        before = _signals(page)
+        page.add_headers(response.headers)
+        changed = _signals(page) != before
+        if self.settings.ignore_noindex:
+            page.noindex = page.nofollow = False
+        return changed
+
+    def _listed_url(self, page: Page, published: Entry | None) -> str:
+        """Where a site links to one page with its parameters in two orders, chance must not choose anew each night."""
+        url = self.addresses.to_publish(page.url)
+        if "&" not in url:
+            return url
+        canonical = page.canonical and self.addresses.to_publish(page.canonical)
+        # Entries with no digest may be from a version that sorted the parameters.
+        spellings = filter(None, (canonical, published and published.digest and published.url))
+        return next((each for each in spellings if in_one_order(each) == in_one_order(url)), url)
+
     def _judge(self, record: Record) -> Visit:
         visit, page = Visit("listed", record), record.page
-        if page is None:
-            return visit
+        assert page
         if page.alternates or page.images:
-            alternates, bad_alternates = valid_alternates(page.alternates.items())
-            images, bad_images = valid_images(page.images)
+            public = self.addresses.to_publish
+            alternates, bad_alternates = valid_alternates(
+                [(code, public(url)) for code, url in page.alternates.items()]
+            )
+            images, bad_images = valid_images(list(map(public, page.images)))
             record.extensions = pack_flat([alternates, images])
             visit.dropped = ("invalid_hreflang",) * len(bad_alternates) + ("invalid_image",) * len(bad_images)
         if page.is_cut:
             visit.dropped += ("page_too_large",)
         if page.has_senseless_canonical:
             visit.dropped += ("senseless_canonical",)
+        if page.is_shell and self.settings.render == "never":
+            visit.detail = SHELL
         key = self.addresses.key
         own_urls = [url for url in (page.refresh, page.canonical) if url and key(url) == key(page.url)]
         if unlisted := why_unlisted(page, own_urls):
@@ -132,6 +196,15 @@ class Visitor:
         return visit
 
 
-def _validators(record: Record) -> dict[str, str]:
-    headers = {"If-None-Match": record.etag, "If-Modified-Since": record.last_modified}
-    return {name: value for name, value in headers.items() if value and value.isprintable()}
+def _kept(published: Entry, stored: Record | None) -> Visit:
+    if stored and stored.kind and stored.agrees_with(published):
+        return Visit("kept", replace(stored, url=published.url, extensions=published.extensions))
+    return Visit("kept", Record(published.url, "Page", published.lastmod, published.extensions, published.digest))
+
+
+def _is_a_page(response: Response) -> bool:
+    return response.is_ok and kind_of(response) == "Page"
+
+
+def _signals(page: Page) -> tuple[object, ...]:
+    return page.noindex, page.nofollow, page.refresh, page.unavailable_after, len(page.canonicals)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from ..web.response import MAX_REDIRECTS
-from .records import Settled
+from .records import FORWARDING, Settled
+from .views import is_a_page_of_its_own
 
 _DEAD_ENDS = ("broken", "noindex", "not_a_page")
-FORWARDING = ("redirect", "meta_refresh")
 _LEAST_TEMPLATE_PAGES = 3
 
 Find = Callable[[str], "Settled | None"]
@@ -39,6 +39,14 @@ def leads_nowhere(page: Settled, find: Find) -> bool:
     """Obeying this page's canonical would leave its content with no URL at all."""
     end = end_of(page, find)
     return loops(page, find) or (end is not None and end.outcome in _DEAD_ENDS)
+
+
+def stands_alone(view: Settled, find: Find) -> bool:
+    """What looked like a view of a list is no such thing: there is no list, or it is another page."""
+    plain = end_of(view, find)
+    if plain is None or loops(view, find) or plain.outcome in ("broken", "not_a_page"):
+        return bool(view.target_key)
+    return view.digest != plain.digest and is_a_page_of_its_own(view.url, view.title, plain.title)
 
 
 def claims_to_be(page: Settled, home: Settled) -> bool:

@@ -6,11 +6,12 @@ import re
 from datetime import tzinfo
 from typing import Literal, TypeAlias
 
+from ..content_dates import Version, content_date
 from ..rows.dates import read_lone_date
-from ..sitemap.dates import plausible_seconds, seconds_of, utc_text
+from ..sitemap.dates import DAY, plausible_seconds, seconds_of, utc_text
 from ..web.page import Page
 from ..web.response import Response, http_seconds
-from .records import Record
+from .records import Entry
 
 Kind: TypeAlias = Literal["Page", "Document"]
 
@@ -48,17 +49,16 @@ class Dating:
         seconds = http_seconds(response.headers.get("last-modified", ""))
         return utc_text(seconds) if seconds and self._is_believable(seconds, response) else ""
 
-    def lastmod(self, page: Page, response: Response, server_date: str, earlier: Record | None) -> str:
+    def lastmod(self, page: Page, response: Response, server_date: str, published: Entry | None) -> str:
         own_date = page.modified and read_lone_date(page.modified, self._zone)
         if own_date and self._is_believable(seconds_of(own_date), response):
             return own_date
-        if earlier is None:
+        # A date that lies ahead was made by a wrong clock.
+        if published is None or seconds_of(published.lastmod) > self.now + DAY:
             return server_date
-        if not (page.digest and earlier.digest):
-            return server_date or earlier.lastmod
-        if page.digest == earlier.digest:
-            return earlier.lastmod or server_date  # A deployment moves every file's time, and changes no page.
-        return server_date if seconds_of(server_date) > seconds_of(earlier.lastmod) else utc_text(self.now)
+        if not page.digest:
+            return server_date or published.lastmod
+        return content_date(page.digest, Version(published.digest, published.lastmod), [server_date], self.now)
 
     def _is_believable(self, seconds: int, response: Response) -> bool:
         """Pages made on request often give the time of the request, and a cache keeps that for `Age` seconds."""

@@ -10,13 +10,20 @@ from .traps import Trail
 
 LISTED = ("listed", "unchanged", "kept")
 """Fetched and good; answered 304; fails for now, and keeps the entry it had."""
-PAGES = (*LISTED, "noindex", "meta_refresh", "other_canonical", "broken", "failed")
+FORWARDING = ("redirect", "meta_refresh")
+_LEFT_OUT = ("noindex", "meta_refresh", "other_canonical", "closed_to_google", "utility_page", "other_view", "paging")
+PAGES = (*LISTED, *_LEFT_OUT, "only_the_start", "broken", "failed")
 """The outcomes that count toward `max_pages`."""
 FETCHED = (*PAGES, "redirect", "document", "not_a_page")
 DORMANT = "dormant"
 """Fetched only once no link is left to follow."""
-PROVISIONAL = (DORMANT, "too_deep", "nofollow_link", "trap")
+PROVISIONAL = (DORMANT, "too_deep", "nofollow_link", "trap", "acting_link", "view_of_a_view")
 """A better link to the same URL puts it in the queue after all."""
+
+NAMED = "a sitemap names it"
+"""The detail of a queued link that the site itself calls a page."""
+SHELL = "it is empty until its scripts have run"
+"""The detail of such a listed page."""
 
 
 class Link(NamedTuple):
@@ -30,23 +37,43 @@ class Link(NamedTuple):
     detail: str = ""
 
 
-@dataclass(slots=True)
-class Record:
-    """A URL's last good answer."""
+class Entry(NamedTuple):
+    """What is published of a page. This decides its date, and what it keeps while it fails."""
 
     url: str
+    lastmod: str
+    extensions: str
+    digest: str
+
+    def differs_from(self, digest: str) -> bool:
+        """Digests of different lengths were made in different ways, and say nothing."""
+        return len(digest) == len(self.digest) and digest != self.digest
+
+
+@dataclass(slots=True)
+class Record:
+    """A URL's last good answer, which spares the next crawl a download."""
+
+    url: str
+    """As it is listed."""
     kind: str = ""
     """Page or Document; empty for a redirect."""
     lastmod: str = ""
     extensions: str = ""
+    digest: str = ""
     page: Page | None = None
-    """None for a redirect, and for an entry recovered from the published sitemap."""
+    """None for a redirect, and for an entry that is known only from the published sitemap."""
     etag: str = ""
     last_modified: str = ""
 
-    @property
-    def digest(self) -> str:
-        return self.page.digest if self.page else ""
+    def agrees_with(self, entry: Entry) -> bool:
+        """It does not after a run that was refused, or one on another machine."""
+        return (self.lastmod, self.digest) == (entry.lastmod, entry.digest)
+
+
+class Earlier(NamedTuple):
+    published: Entry | None = None
+    record: Record | None = None
 
 
 @dataclass(slots=True)
@@ -76,6 +103,7 @@ class Settled(NamedTuple):
     outcome: str | None
     target_key: str
     digest: str
+    title: str
     detail: str
     problem: str
     referrer: str
@@ -87,6 +115,7 @@ class ListedPage(NamedTuple):
     loc: str
     lastmod: str
     extensions: str
+    digest: str
     title: str
     canonical: str
     kind: str

@@ -9,7 +9,7 @@ from ..web.page import Page
 
 _KEYS = (
     *("url", "title", "nofollow_links", "acting_links", "noindex", "nofollow", "canonicals", "refresh", "alternates"),
-    *("images", "modified", "digest", "pattern", "is_cut", "is_shell"),
+    *("images", "modified", "digest", "pattern", "is_cut", "is_shell", "unavailable_after"),
 )
 """The stored format. What `Page` holds besides is not kept, and a key that is absent has its default."""
 _to_json = json.JSONEncoder(default=list, check_circular=False).encode

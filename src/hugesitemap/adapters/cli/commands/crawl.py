@@ -9,7 +9,14 @@ from rich_click import RichCommand
 
 from ....domain.locations import is_local
 from ..crawl_flags import given_settings, setting_flags, with_scheme
-from ..terminal import format_option, report_option
+from ..terminal import (
+    allow_shrink_option,
+    changes_option,
+    dry_run_option,
+    format_option,
+    previous_option,
+    report_option,
+)
 
 if TYPE_CHECKING:
     from ..invocation import Invocation
@@ -43,16 +50,11 @@ def _output(_context: object, _option: object, location: str) -> str:
 @click.option("--resume", is_flag=True, help="Go on with the saved crawl of this output, with its URL and options.")
 @click.option("--fresh", is_flag=True, help="Start over, and fetch every page in full.")
 @click.option("--public-url", metavar="URL", help="Where the output's folder is served. Default: the site's root.")
-@click.option("--previous", metavar="URL|PATH", help="The live sitemap, for when the output's folder is new.")
-@click.option("--allow-shrink", is_flag=True, help="Publish even if the site has lost many URLs.")
-@click.option("--dry-run", is_flag=True, help="Crawl and make every check, and write nothing.")
+@previous_option
+@allow_shrink_option
+@dry_run_option
 @format_option
-@click.option(
-    "--changes",
-    metavar="FILE",
-    type=click.Path(dir_okay=False, readable=False, path_type=Path),
-    help="Write the added, changed and removed URLs as JSON Lines.",
-)
+@changes_option
 @report_option
 @click.pass_obj
 def command(

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ....application.crawl.findings import batches
+from ....application.crawl.findings import batches, fates
 from ....application.crawl.session import Session
 from ....application.ports import Workspace
-from ....application.sources import SourceFacts
+from ....application.request import GenerateRequest
+from ....application.sources import Fate, SourceFacts
+from ....domain.crawl.addresses import Addresses
 from ....domain.crawl.settings import CrawlSettings
+from ....domain.errors import ConfigurationError
 from ....domain.secrets import mask
 from ....domain.settings import zone_named
 from ....domain.sitemap.batch import Batch
-from ....domain.urls import host_of
+from ....domain.urls import folder_url, host_of
 from ...state.database import SqliteState
 from .side_files import SideFiles
 
@@ -22,24 +25,43 @@ class CrawlSource:
     def __init__(self, url: str, **settings: Any) -> None:
         """Takes the keys of `[[site.crawl]]`."""
         self.settings = CrawlSettings(url, **settings)
-        self.hosts = (host_of(self.settings.url),)
 
     @property
     def facts(self) -> SourceFacts:
         url = self.settings.url
-        return SourceFacts(f"crawl {url}", f"the crawl of {mask(url)}", self.settings.may_be_empty, self.hosts)
+        listed_as = Addresses(self.settings).to_publish(url)
+        return SourceFacts(f"crawl {listed_as}", f"the crawl of {mask(url)}", self.settings.may_be_empty)
 
     def batches(self, workspace: Workspace) -> Iterator[Batch]:
         return self._batches(workspace, Session(self.settings), None)
 
+    def fates(self, locs: Sequence[str], workspace: Workspace) -> list[Fate]:
+        return fates(self.settings, locs)
+
+    def standing_folder(self, url: str) -> str | None:
+        return None
+
     def _batches(self, workspace: Workspace, session: Session, side_files: SideFiles | None) -> Iterator[Batch]:
         from .running import crawled
 
-        state, zone = SqliteState.of(workspace.state), zone_named(workspace.request.timezone)
+        request = workspace.request
+        self._check_host(request)
+        session.max_shrink = None if request.allow_shrink else request.max_shrink
+        state, zone = SqliteState.of(workspace.state), zone_named(request.timezone)
         with crawled(
-            session, state, workspace.tally, workspace.now, zone, workspace.published_entries, side_files
+            session, state, workspace.tally, workspace.now, zone, workspace.published_entries(), side_files
         ) as frontier:
             yield from batches(frontier)
+
+    def _check_host(self, request: GenerateRequest) -> None:
+        host = host_of(self.settings.public_url)
+        twins = (host.removeprefix("www."), f"www.{host}") if self.settings.strip_www else ()
+        if not {host, *twins} & {*request.allowed_hosts}:
+            base_host = host_of(folder_url(request.base_url, "base_url"))
+            raise ConfigurationError(
+                f"the crawl would list URLs of {host}, but base_url is on {base_host}. "
+                "For a staging site, set list_as to the public address. To list both hosts, add it to allowed_hosts."
+            )
 
 
 class SessionSource(CrawlSource):

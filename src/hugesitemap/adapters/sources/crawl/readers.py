@@ -9,7 +9,7 @@ from typing import IO
 from ....application.crawl.ports import FoundSitemap
 from ....domain.web.page import Page
 from ....domain.web.response import Response
-from ...web.html_page import parse_page
+from ...web.html_page import read_page
 
 
 @dataclass
@@ -17,8 +17,8 @@ class WebReaders:
     user_agent: str
     images: bool
 
-    def page(self, response: Response, url: str) -> Page:
-        return parse_page(response.body, url, charset=response.charset, images=self.images)
+    async def page(self, response: Response, url: str) -> Page:
+        return read_page(response, url, images=self.images)
 
     def scratch_file(self) -> IO[bytes]:
         return tempfile.TemporaryFile()

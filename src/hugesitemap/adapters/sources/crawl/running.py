@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 from contextlib import AsyncExitStack, contextmanager, nullcontext
 from datetime import tzinfo
 
@@ -30,7 +30,7 @@ def crawled(
     tally: Tally,
     now: int,
     zone: tzinfo,
-    published: Callable[[], Iterable[Batch]] = tuple,
+    published: Iterable[Batch] = (),
     side_files: SideFiles | None = None,
 ) -> Generator[Frontier]:
     """Lends the filled frontier."""
@@ -42,6 +42,8 @@ def crawled(
                 session.open(frontier, published, tally, continues)
                 fetch_queued(session, frontier, Dating(now, zone))
                 session.conclude(frontier, tally)
+            if side_files and side_files.keeps_progress and tally.skipped:
+                tally.notes.append(f"Every URL and what became of it: {side_files.log}")
             yield frontier
             session.close(frontier)
     except sqlite3.Error as error:
@@ -66,4 +68,9 @@ async def _with_clients(session: Session, frontier: Frontier, dating: Dating) ->
         for name, proxy in proxies.items():
             clients[name] = client = HttpClient(timeout=settings.timeout, user_agent=user_agent, proxy=proxy)
             cleanup.push_async_callback(client.close)
-        await Crawl(session, frontier, clients, WebReaders(user_agent, settings.include_images), dating).run()
+        renderer = None
+        if settings.render != "never":
+            from ...web.rendering import BrowserRenderer
+
+            renderer = await cleanup.enter_async_context(BrowserRenderer(settings))
+        await Crawl(session, frontier, clients, WebReaders(user_agent, settings.include_images), dating, renderer).run()
