@@ -215,7 +215,7 @@ def test_the_planned_size_is_the_written_size(rows):
         ]
     )
     assert [unpack(packed) for packed in batch.extensions] == [row[3] for row in rows]
-    xml = writer.encode(Mark(), [batch], list(NAMESPACES))
+    xml = b"".join(writer.encode(Mark(), [batch], list(NAMESPACES)))
     assert len(b"".join(xml.splitlines(keepends=True)[3:-1])) == shards.xml_bytes(batch)
 
 

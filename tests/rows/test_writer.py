@@ -29,7 +29,7 @@ def node_of(element):
 @given(st.lists(st.tuples(fields.filter(bool), fields, fields, fields, st.lists(nodes, max_size=2)), min_size=1))
 def test_any_text_stays_text(rows):
     *columns, extensions = map(list, zip(*rows, strict=True))
-    root = etree.fromstring(encode(Mark(), [Batch(*columns, list(map(pack, extensions)))], list(NAMESPACES)))
+    root = etree.fromstring(b"".join(encode(Mark(), [Batch(*columns, list(map(pack, extensions)))], list(NAMESPACES))))
     names = ("loc", "lastmod", "changefreq", "priority")
     assert [node_of(entry)[2] for entry in root] == [
         [*((name, {}, value) for name, value in zip(names, values, strict=True) if value), *more]

@@ -1,5 +1,6 @@
 """What publishing may rely on, of every store that can be written."""
 
+import io
 import pickle
 import threading
 
@@ -57,7 +58,7 @@ def test_only_what_is_promoted_is_ever_live(home, store):
     with store.lock(NAMING) as staging:
         store.list(NAMING)
         for name, staged_as in (("sitemap.xml", "index"), ("sitemap1.xml", "one"), ("sitemap3.xml", "unused")):
-            pickle.loads(pickle.dumps(staging.stage(name, staged_as)))(staged_as.encode(), None)
+            pickle.loads(pickle.dumps(staging.stage(name, staged_as)))(io.BytesIO(staged_as.encode()), None)
         with staging.staged("one").open() as file:
             assert file.read() == b"one"
         staging.check(["index", "one"])
@@ -72,7 +73,7 @@ def test_only_what_is_promoted_is_ever_live(home, store):
 def test_nothing_is_recalled_of_a_file_that_someone_replaced(home, store):
     file = SitemapFile("sitemap1.xml", "intact", first="https://example.com/é")
     with store.lock(NAMING) as staging:
-        staging.stage(file.name, file.name)(b"ours", file)
+        staging.stage(file.name, file.name)(io.BytesIO(b"ours"), file)
         staging.apply([Step(file.name, file.name)])
     assert store.recall([file.name, "sitemap2.xml"]) == ({} if home.scheme == "folder" else {file.name: file})
     home.put(FOLDER + file.name, b"edit")

@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from tempfile import SpooledTemporaryFile, gettempdir
+from typing import IO, Any
 
 from lxml import etree
 
@@ -25,6 +26,9 @@ from ...domain.urls import spell_all
 from .libdeflate import crc32, gzip_compress
 
 _XSI = "http://www.w3.org/2001/XMLSchema-instance"
+_MOST_BYTES_IN_MEMORY = 8 << 20
+_MOST_BYTES_FED = 1 << 20
+"""libxml2 refuses over 10 MB at once."""
 _AROUND_FIELDS = (
     ("<loc>", "</loc>"),
     (f"<!--{DIGEST_PREFIX}", "-->"),
@@ -52,29 +56,47 @@ def write_file(name: str, stage: Stage | None, mark: Mark, entries: PackedBatch)
             ends.extend((batch.locs[0], batch.locs[-1]))
             yield batch
 
-    xml = encode(mark, checked_batches(), used)
-    file = SitemapFile(name, "intact", mark, bool(mark.children), len(xml), ends[0], ends[-1])
-    validate(name, xml)
-    if stage:
-        stage(gzip_compress(xml, mark.level) if name.endswith(".gz") else xml, file)
+    # A file with images and alternates can weigh 50 MB, which no worker should hold.
+    with SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as xml:
+        size = _spool(name, _validated(name, encode(mark, checked_batches(), used)), xml)
+        if size > MAX_BYTES:
+            raise _invalid(name, f"it has {size:,} bytes, over the limit of {MAX_BYTES:,}")
+        file = SitemapFile(name, "intact", mark, bool(mark.children), size, ends[0], ends[-1])
+        if stage:
+            stage(io.BytesIO(gzip_compress(xml.read(), mark.level)) if name.endswith(".gz") else xml, file)
     return file
 
 
-def encode(mark: Mark, batches: Iterable[Batch], prefixes: Sequence[str]) -> bytes:
+def encode(mark: Mark, batches: Iterable[Batch], prefixes: Sequence[str]) -> Iterator[bytes]:
+    """In pieces. The first holds the mark, with its checksum still blank."""
     root, entry, schema = ("sitemapindex", "sitemap", "siteindex") if mark.children else ("urlset", "url", "sitemap")
     namespaces = "".join(f' xmlns:{prefix}="{NAMESPACES[prefix]}"' for prefix in sorted(prefixes))
-    head = (
+    yield (
         f"<?xml version='1.0' encoding='UTF-8'?>\n<!--{mark.comment()}-->\n"
         f'<{root} xmlns="{SITEMAP_NAMESPACE}"{namespaces} xmlns:xsi="{_XSI}" '
         f'xsi:schemaLocation="{SITEMAP_NAMESPACE} {SITEMAP_NAMESPACE}/{schema}.xsd">\n'
     ).encode()
-    stream, checksum = io.BytesIO(), 0
-    for piece in chain([head], (_entries(entry, batch).encode() for batch in batches), [f"</{root}>\n".encode()]):
-        stream.write(piece)
-        checksum = crc32(piece, checksum)
-    stream.seek(head.rindex(b"crc32=" + BLANK_CHECKSUM) + len(b"crc32="))
-    stream.write(b"%08x" % checksum)
-    return stream.getvalue()
+    for batch in batches:
+        yield _entries(entry, batch).encode()
+    yield f"</{root}>\n".encode()
+
+
+def _spool(name: str, pieces: Iterator[bytes], file: IO[bytes]) -> int:
+    """Fills in the checksum, rewinds the file, and returns its size."""
+    head, checksum, size = next(pieces), 0, 0
+    try:
+        for piece in chain([head], pieces):
+            size += file.write(piece)
+            checksum = crc32(piece, checksum)
+        file.seek(head.rindex(b"crc32=" + BLANK_CHECKSUM) + len(b"crc32="))
+        file.write(b"%08x" % checksum)
+        file.seek(0)
+    except OSError as error:
+        raise PublishError(
+            f"cannot keep {name} in {gettempdir()}: {error.strerror}. The published sitemap was left as it is. "
+            "Free some space, or set TMPDIR."
+        ) from error
+    return size
 
 
 def _entries(tag: str, batch: Batch) -> str:
@@ -118,19 +140,20 @@ def _schema() -> etree.XMLSchema:
     return etree.XMLSchema(file=str(Path(__file__).with_name("schema") / "sitemap.xsd"))
 
 
-def validate(name: str, xml: bytes) -> None:
+def _validated(name: str, pieces: Iterable[bytes]) -> Iterator[bytes]:
     target: Any = _KeepNothing()
     parser = etree.XMLParser(target=target, schema=_schema())
     try:
-        etree.fromstring(xml, parser)
-        # With a target, lxml logs what breaks the schema and does not raise.
-        problem = next((error.message for error in parser.error_log.filter_from_errors()), None)
+        for piece in pieces:
+            for start in range(0, len(piece), _MOST_BYTES_FED):
+                parser.feed(piece[start : start + _MOST_BYTES_FED])
+            yield piece
+        parser.close()
     except etree.XMLSyntaxError as error:
-        problem = error.msg
-    if len(xml) > MAX_BYTES:
-        problem = f"it has {len(xml):,} bytes, over the limit of {MAX_BYTES:,}"
-    if problem:
-        raise _invalid(name, problem)
+        raise _invalid(name, error.msg) from None
+    # With a target, lxml logs what breaks the schema and does not raise.
+    for error in parser.feed_error_log.filter_from_errors():
+        raise _invalid(name, error.message)
 
 
 def _invalid(name: str, problem: str) -> PublishError:

@@ -19,7 +19,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TypeVar
+from typing import IO, TYPE_CHECKING, BinaryIO, TypeVar
 
 from ...application.publishing.store import Stage, Staging, Store, Version
 from ...domain.errors import PublishError, TryAgainError
@@ -200,7 +200,7 @@ class _BucketStaging:
     def refresh(self, files: Sequence[SitemapFile]) -> Mapping[str, Version]:
         for file in files:
             if file.name in self._store.wrongly_cached and (content := self._store.read(file.name)):
-                self._upload(file.name, content, _metadata(content, file))
+                self._upload(file.name, content, _metadata(len(content), file))
         return self._store.seen
 
     def _take_step(self, step: Step) -> None:
@@ -232,16 +232,17 @@ class _BucketStaging:
         return folder
 
 
-def _stage_file(path: Path, name: str, content: bytes | bytearray, file: SitemapFile | None) -> None:
+def _stage_file(path: Path, name: str, content: IO[bytes], file: SitemapFile | None) -> None:
     try:
-        path.with_suffix(".metadata").write_text(_metadata(content, file))
-        path.write_bytes(content)
+        with path.open("wb") as staged:
+            shutil.copyfileobj(content, staged)
+            path.with_suffix(".metadata").write_text(_metadata(staged.tell(), file))
     except OSError as error:
         raise _no_room(name, error) from error
 
 
-def _metadata(content: bytes | bytearray, file: SitemapFile | None) -> str:
-    text = b64encode(zlib.compress(f"{len(content)} {description_of(file)}".encode())).decode() if file else ""
+def _metadata(size: int, file: SitemapFile | None) -> str:
+    text = b64encode(zlib.compress(f"{size} {description_of(file)}".encode())).decode() if file else ""
     return text if len(text) <= _MOST_METADATA else ""
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import IO, TYPE_CHECKING, BinaryIO
 
 from ...application.publishing.store import Stage, Staging, Store, Version
 from ...domain.errors import PublishError
@@ -158,9 +158,9 @@ class _FolderStaging:
         return next((path for path in candidates if path.exists()), self._folder / name)
 
 
-def _stage_file(staged: Path, like: Path, name: str, content: bytes | bytearray, _: SitemapFile | None) -> None:
+def _stage_file(staged: Path, like: Path, name: str, content: IO[bytes], _: SitemapFile | None) -> None:
     try:
-        write_synced(staged, [content], like=like)
+        write_synced(staged, iter(partial(content.read, 1 << 20), b""), like=like)
     except OSError as error:
         raise PublishError(
             f"cannot write {name} in {staged.parent}: {error.strerror}. The published sitemap was left as it is. "

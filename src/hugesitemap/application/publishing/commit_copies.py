@@ -31,7 +31,7 @@ def stage_copies(
     for file in (file for file in wanted if file.name not in staged):
         try:
             with source.file(file.name).open() as original:
-                staging.stage(file.name, file.name)(original.read(), file)
+                staging.stage(file.name, file.name)(original, file)
         except FileNotFoundError:
             raise TryAgainError(f"{source.file(file.name)} went missing during this run. Run it again.") from None
     surplus = held.ours.union(held.entry_points).difference(file.name for file in files)

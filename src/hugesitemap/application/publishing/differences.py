@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import IO, TYPE_CHECKING, NamedTuple, Protocol
 
 from ...domain.publishing.changes import CHANGED
 from ...domain.sitemap.batch import BEYOND_ANY_URL, Batch, PackedBatch
@@ -80,9 +80,10 @@ def write_and_compare(
     """With the new file's bytes at hand, only the stretches whose bytes differ need be parsed."""
     staged: list[bytes] = []
 
-    def stage_and_keep(content: bytes | bytearray, file: SitemapFile | None, /) -> None:
+    def stage_and_keep(content: IO[bytes], file: SitemapFile | None, /) -> None:
         stage(content, file)
-        staged.append(bytes(content))
+        content.seek(0)
+        staged.append(content.read())
 
     file = write(stage_and_keep, mark, entries)
     return file, comparison.of_sorted(entries, differing_stretches(staged[0]))

@@ -82,7 +82,7 @@ class Output:
         if not self.workspace.request.dry_run:
             self.staging.check([name])
             with self.staging.staged(name).open() as original:
-                self.staging.stage(copy, copy)(original.read(), None)
+                self.staging.stage(copy, copy)(original, None)
 
     def commit(self, phases: Phases, files: Iterable[SitemapFile]) -> None:
         """`files` are the new set."""

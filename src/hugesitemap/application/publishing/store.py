@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol
+from typing import IO, TYPE_CHECKING, BinaryIO, NamedTuple, Protocol
 
 from ...domain.urls import path_spelled_as
 
@@ -41,7 +41,7 @@ class StoredFile(Protocol):
 class Stage(Protocol):
     """Can be sent to any worker."""
 
-    def __call__(self, content: bytes | bytearray, file: SitemapFile | None, /) -> None:
+    def __call__(self, content: IO[bytes], file: SitemapFile | None, /) -> None:
         """Keep the bytes where no reader looks. `file` says what they are, if that is worth recalling."""
 
 
