@@ -20,7 +20,6 @@ from harness import OURS, Bench, Row, Timing, check_same_urls, emptied, url_fing
 
 CONNECTIONS = 16
 LATENCY = 0.02
-PAGE_BYTES = 24_000
 
 SCRAPY_SPIDER = """
 import scrapy
@@ -66,23 +65,28 @@ def path_of(number: int) -> str:
 
 
 def build_site(folder: Path, count: int) -> None:
-    """Each page has 100 links: a menu of 30, 10 relative ones in its section, and 60 to anywhere."""
+    """Pages of 6 to 42 kB with 40 to 160 links: a menu of 20, and the rest to anywhere, half of all being relative."""
     chance = random.Random(5)
     words = ["".join(chance.choices("etaoinshrdlucmfw", k=chance.randint(2, 9))) for _ in range(5_000)]
-    menu = "".join(f'<li><a href="{path_of(each % count)}">{words[each]}</a></li>' for each in range(0, 3_000, 100))
+    menu = "".join(f'<li><a href="{path_of(each % count)}">{words[each]}</a></li>' for each in range(0, 2_000, 100))
+
+    def some_words(length: int) -> str:
+        return " ".join(chance.choices(words, k=length))
+
     for number in range(count):
-        section = range(max(1, number // 100 * 100), min(count, number // 100 * 100 + 100)) if number else ()
-        links = [path_of((number + 1) % count), *(path_of(chance.randrange(count)) for _ in range(59))]
-        links += [f"page-{chance.choice(section)}.html" if section else "/" for _ in range(10)]
+        size = chance.randint(40, 160)
+        targets = [path_of((number + 1) % count), *(path_of(chance.randrange(count)) for _ in range(size - 21))]
+        up = ".." if number else "."
+        links = [up + target if place < size // 2 else target for place, target in enumerate(targets)]
         text = "".join(
-            f'<p>{" ".join(chance.choices(words, k=42))} <a href="{link}">{chance.choice(words)}</a></p>\n'
-            for link in links
+            f'<p>{some_words(chance.randint(2, 72))} <a href="{link}">{some_words(1)}</a></p>\n'
+            for link in chance.sample(links, len(links))
         )
         html = f'<!doctype html><html><head><meta charset="utf-8"><title>Page {number}</title></head><body>'
         html += f"<nav><ul>{menu}</ul></nav><main><h1>Page {number}</h1>{text}</main></body></html>"
         path = folder / (path_of(number)[1:] or "index.html")
         path.parent.mkdir(exist_ok=True)
-        path.write_text(html.ljust(PAGE_BYTES))
+        path.write_text(html)
 
 
 def made_up_page(number: int, count: int) -> bytes:
@@ -199,14 +203,14 @@ def time_wget(bench: Bench, url: str, folder: Path) -> Timing:
     return timing
 
 
-PEERS = [("Scrapy", time_scrapy, 20), ("npm sitemap-generator", time_npm, None), ("wget -r --spider", time_wget, None)]
+PEERS = [("Scrapy", time_scrapy, 30), ("npm sitemap-generator", time_npm, None), ("wget -r --spider", time_wget, 1)]
 
 
 def rows(bench: Bench) -> Iterator[Row]:
     count = bench.sized(5_000)
 
     def site() -> Path:
-        return bench.built(f"crawl-site-{count}", lambda folder: build_site(folder, count))
+        return bench.built(f"crawl-uneven-{count}", lambda folder: build_site(folder, count))
 
     peers = [peer for peer in PEERS if bench.wants(f"crawl, beside {peer[0]}")]
     if peers or bench.wants("crawl again, nothing changed"):

@@ -83,6 +83,17 @@ def test_no_way_leads_to_a_link_that_acts(site, tmp_path):
         crawl(tmp_path, site.url, "/logout")
 
 
+def test_what_only_the_login_may_see_is_listed_only_where_it_guards_the_whole_site(site, tmp_path):
+    def guarded(reply):
+        return lambda handler: reply if handler.headers["Cookie"] else redirect("/login", 302)
+
+    site.pages = {"/": page("/private"), "/private": guarded(page("/public")), "/public": page()}
+    assert crawl(tmp_path, site.url, **LOGIN).paths == {"/", "/public"}
+    assert crawl(tmp_path, site.url, treat_as_page=["/private"], **LOGIN).paths == set(site.pages)
+    site.pages["/"] = guarded(page("/private"))
+    assert crawl(tmp_path, site.url, **LOGIN).paths == set(site.pages)
+
+
 def test_unknown_parameters_are_named_with_their_flag(site, tmp_path):
     site.pages = {"/": page("/item?sku=1")}
     assert "such as sku. Name those that only choose a page in --keep-param" in "".join(

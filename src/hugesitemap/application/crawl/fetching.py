@@ -63,10 +63,12 @@ class PoliteClient:
         max_bytes: int = MAX_PAGE_BYTES,
         wanted: Callable[[Response], bool] | None = None,
         file: IO[bytes] | None = None,
+        cookie: bool = True,
     ) -> Response:
         """Raises `FetchError` when the URL fails for now, and `TryAgainError` when the whole crawl must."""
         if self._headers and self._addresses.may_carry_headers(url):
-            headers = {**self._headers, **(headers or {})}
+            own = {name: value for name, value in self._headers.items() if cookie or name.lower() != "cookie"}
+            headers = {**own, **(headers or {})}
         retries = Retries(method, longest_wait=MOST_WAIT_SECONDS, most_waits=_MOST_WAITS)
         failed: list[_Route] = []
         while True:

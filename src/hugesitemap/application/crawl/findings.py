@@ -97,6 +97,8 @@ def _advise(settings: CrawlSettings, frontier: Frontier, counts: dict[str, int],
             f"With a login, a query may act, so we did not fetch {counted(unknown, 'URL')} with parameters such as "
             f"{', '.join(sorted(names)[:8])}. Name those that only choose a page in --keep-param (keep_params)."
         )
+    if counts.get("needs_login"):
+        tally.notes.append("Pages that only the login may see are not listed, unless --treat-as-page names them.")
     if any(map(counts.get, _GUESSED)):
         tally.notes.append(
             "Logins, baskets, views of lists and links that act are told by their URLs. "

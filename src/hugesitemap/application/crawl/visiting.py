@@ -18,6 +18,7 @@ from ...domain.urls import origin_of
 from ...domain.web.page import Page, why_unlisted
 from ...domain.web.response import MAX_REDIRECTS, FetchError, Response, StatusError, UnreachableError
 from ..web import Renderer
+from .anonymous import AnonymousVisitor
 from .browsing import SiteForScripts
 from .fetching import PoliteClient
 from .lockstep import Lockstep
@@ -36,11 +37,15 @@ class Visitor:
     lockstep: Lockstep
     renderer: Renderer | None
 
+    def __post_init__(self) -> None:
+        self._anonymous = AnonymousVisitor(self.client, self.settings.url) if self.settings.has_cookie else None
+        self._site_for_scripts = SiteForScripts(self.addresses, self.client, self.permission)
+
     async def visit(self, link: Link, earlier: Earlier) -> Visit:
         try:
             visit = await self._visit_variants(link, earlier)
-            if visit.outcome in LISTED and (rule := await self.permission.rule_against_google(link.url)):
-                return replace(visit, outcome="closed_to_google", detail=f"robots.txt closes it to Googlebot ({rule})")
+            if visit.outcome in LISTED and (closed := await self._why_closed(link, visit)):
+                visit.outcome, visit.detail = closed
         except FetchError as error:
             visit = _kept(earlier.published, earlier.record) if earlier.published else Visit("failed", earlier.record)
             visit.is_fresh = earlier.published is not None
@@ -48,6 +53,14 @@ class Visitor:
         if visit.outcome in LISTED and (unlisted := self._why_of_no_use(link, visit)):
             visit.outcome, visit.detail, visit.target = unlisted
         return visit
+
+    async def _why_closed(self, link: Link, visit: Visit) -> tuple[str, str] | None:
+        url = visit.record.page.url if visit.record and visit.record.page else link.url
+        if rule := await self.permission.rule_against_google(url):
+            return "closed_to_google", f"robots.txt closes it to Googlebot ({rule})"
+        if self._anonymous and not self.addresses.is_vouched_for(url) and await self._anonymous.is_kept_out_of(url):
+            return "needs_login", "it is shown only with our cookie"
+        return None
 
     def _why_of_no_use(self, link: Link, visit: Visit) -> tuple[str, str, str] | None:
         """For a good page that does not belong in this sitemap: an outcome, a clause, and the URL that does."""
@@ -98,9 +111,10 @@ class Visitor:
         response = await self._answer(url, validators, stored)
         await self.lockstep.next_step()
         if self.renderer and _is_a_page(response) and self.addresses.is_parsed(url):
-            site = SiteForScripts(self.addresses, self.client, self.permission)
-            if (response := await self.renderer.settled(response, site)) is None:
+            settled = await self.renderer.settled(response, self._site_for_scripts)
+            if settled is None:
                 return Visit("broken", problem=NOT_FOUND_VIEW)
+            response = settled
         if response.status == 304 and validators and stored and stored.page:
             self._add_headers(stored.page, response)
             visit = self._judge(stored)

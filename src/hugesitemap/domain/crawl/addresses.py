@@ -99,9 +99,13 @@ class Addresses:
         return "acting_link" if self._acts(url) else None
 
     def unknown_parameters(self, url: str) -> set[str]:
-        if "?" not in url or _matches(self._pages, url):
+        if "?" not in url:
             return set()
-        return actions.unknown_parameters(url) - self._kept_names(url) - views.names_in(self._settings.url)
+        unknown = actions.unknown_parameters(url) - self._kept_names(url) - views.names_in(self._settings.url)
+        return {name for name in unknown if not _names(self._pages, name.lower(), url)}
+
+    def is_vouched_for(self, url: str) -> bool:
+        return _matches(self._pages, url)
 
     def is_included(self, url: str) -> bool:
         return not self._include or _matches(self._include, url) or _matches(self._include, self.to_publish(url))
@@ -112,10 +116,10 @@ class Addresses:
     def is_utility(self, url: str) -> bool:
         path = _path_of(url)
         below_start = path[len(self._start_folder) - 1 :] if path.startswith(self._start_folder) else path
-        return any(map(views.is_utility, {path, below_start})) and not _matches(self._pages, url)
+        return any(map(views.is_utility, {path, below_start})) and not self.is_vouched_for(url)
 
     def view_pairs(self, url: str) -> set[str]:
-        if "?" not in url or _matches(self._pages, url):
+        if "?" not in url or self.is_vouched_for(url):
             return set()
         kept = self._kept_names(url)
         return {pair for pair in views.view_pairs(url) if _name(pair) not in kept}

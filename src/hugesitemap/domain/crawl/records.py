@@ -12,7 +12,7 @@ LISTED = ("listed", "unchanged", "kept")
 """Fetched and good; answered 304; fails for now, and keeps the entry it had."""
 FORWARDING = ("redirect", "meta_refresh")
 _LEFT_OUT = ("noindex", "meta_refresh", "other_canonical", "closed_to_google", "utility_page", "other_view", "paging")
-PAGES = (*LISTED, *_LEFT_OUT, "only_the_start", "broken", "failed")
+PAGES = (*LISTED, *_LEFT_OUT, "only_the_start", "needs_login", "broken", "failed")
 """The outcomes that count toward `max_pages`."""
 FETCHED = (*PAGES, "redirect", "document", "not_a_page")
 DORMANT = "dormant"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -97,6 +96,8 @@ class CrawlSettings:
 
     def fingerprint(self) -> str:
         """Of the settings that decide what is listed. Progress made under others is of no use."""
+        import hashlib  # OpenSSL would cost every command that shares these flags 4 MB.
+
         switches = (self.respect_robots, self.use_sitemaps, self.strip_query, self.strip_www, self.merge_schemes)
         included = (self.include_subdomains, self.include_documents, self.include_images)
         rules = ([*self.no_follow], [*self.exclude], [sorted(rule.items()) for rule in self.params])
@@ -116,6 +117,10 @@ class CrawlSettings:
     def is_logged_in(self) -> bool:
         """Any header that we do not know may be a credential."""
         return any(not _HARMLESS_HEADER.fullmatch(name) for name in self.headers)
+
+    @property
+    def has_cookie(self) -> bool:
+        return "cookie" in map(str.lower, self.headers)
 
     def _check_staging(self) -> None:
         if self.list_as is not None:
