@@ -7,6 +7,7 @@ disk, where a URL that only moved between files meets itself again and cancels o
 from __future__ import annotations
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice
@@ -39,12 +40,12 @@ class ChangeLog:
         """Labels of an old file, and of a new one that took URLs from it."""
 
     def add(self, comparison: Comparison, found: Differences) -> None:
-        self._differences.add_run(bytes(found.only_old))
-        self._differences.add_run(bytes(found.only_new))
-        self._changes.add_run(bytes(found.changed))
-        if found.changed:
-            self.counts[CHANGED] += found.changed.count(b"\n")
-            self._keep_examples(CHANGED, (loc[0].decode() for loc in re.finditer(rb"(?m)^[^\t]+", found.changed)))
+        self._differences.add_run(zlib.decompress(found.only_old))
+        self._differences.add_run(zlib.decompress(found.only_new))
+        if changed := zlib.decompress(found.changed):
+            self._changes.add_run(changed)
+            self.counts[CHANGED] += changed.count(b"\n")
+            self._keep_examples(CHANGED, (loc[0].decode() for loc in re.finditer(rb"(?m)^[^\t]+", changed)))
         if found.shares_urls:
             self.moves.add((comparison.old_label[1:], comparison.new_label[1:]))
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import IO, TYPE_CHECKING, NamedTuple, Protocol
 
 from ...domain.publishing.changes import CHANGED
@@ -28,15 +28,27 @@ class DifferingStretches(Protocol):
         ...
 
 
-@dataclass
-class Differences:
-    """Sorted runs of lines, ready for a `LineSorter`."""
+class Differences(NamedTuple):
+    """Sorted runs of lines for a `LineSorter`, compressed: several shards' worth may be waiting at once."""
 
-    only_new: bytearray = field(default_factory=bytearray)
-    only_old: bytearray = field(default_factory=bytearray)
+    only_new: bytes
+    only_old: bytes
     """Their URLs may yet turn up in other files. Each line ends in the label of its file."""
-    changed: bytearray = field(default_factory=bytearray)
+    changed: bytes
     shares_urls: bool = False
+
+
+class _Run:
+    def __init__(self, label: str) -> None:
+        self._ending = f"\t{label}\n"
+        self._compressor = zlib.compressobj(1)
+        self._parts: list[bytes] = []
+
+    def add(self, lines: list[str]) -> None:
+        self._parts.append(self._compressor.compress(self._ending.join([*lines, ""]).encode()))
+
+    def finish(self) -> bytes:
+        return b"".join([*self._parts, self._compressor.flush()])
 
 
 class Comparison(NamedTuple):
@@ -48,25 +60,27 @@ class Comparison(NamedTuple):
 
     def of_unsorted(self, entries: PackedBatch) -> Differences:
         """Where a URL may stand twice, what one file has proves nothing until all files are seen."""
-        old_lines = sorted(line for batch in self.read_old() for line in batch.lines())
-        return Differences(_run(entries.unpacked().lines(), self.new_label), _run(old_lines, self.old_label))
+        new, old = _Run(self.new_label), _Run(self.old_label)
+        for batch in entries.batches():
+            new.add(batch.lines())
+        old.add(sorted(line for batch in self.read_old() for line in batch.lines()))
+        return Differences(new.finish(), old.finish(), _Run(CHANGED).finish())
 
     def of_sorted(self, entries: PackedBatch, stretches: Iterable[Stretch] | None = None) -> Differences:
         """With no entries, all that is left of the old file is lost to it."""
         if stretches is None:
             stretches = [Stretch(self.after, entries.last or BEYOND_ANY_URL, self.read_old())]
-        found, unmatched = Differences(), 0
+        only_new, only_old, changed = _Run(self.new_label), _Run(self.old_label), _Run(CHANGED)
+        unmatched = 0
         for after, last, old in _steps(stretches):
             old_lines = dict(zip(old.locs, old.lines(), strict=True))
             for new in entries.between(after, last):
                 pairs = [(line, old_lines.pop(loc, None)) for loc, line in zip(new.locs, new.lines(), strict=True)]
-                only_new = [line for line, before in pairs if before is None]
-                unmatched += len(only_new)
-                found.only_new += _run(only_new, self.new_label)
-                found.changed += _run([line for line, before in pairs if before and before != line], CHANGED)
-            found.only_old += _run(list(old_lines.values()), self.old_label)
-        found.shares_urls = unmatched < entries.count
-        return found
+                only_new.add(lines := [line for line, before in pairs if before is None])
+                unmatched += len(lines)
+                changed.add([line for line, before in pairs if before and before != line])
+            only_old.add(list(old_lines.values()))
+        return Differences(only_new.finish(), only_old.finish(), changed.finish(), unmatched < entries.count)
 
 
 def write_and_compare(
@@ -99,7 +113,3 @@ def _steps(stretches: Iterable[Stretch]) -> Iterator[tuple[str, str, Batch]]:
                 after = old.locs[-1]
         if after < last:
             yield after, last, Batch()
-
-
-def _run(lines: list[str], label: str) -> bytearray:
-    return bytearray(f"\t{label}\n".join([*lines, ""]), "ascii")
