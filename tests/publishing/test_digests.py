@@ -64,13 +64,15 @@ def test_digests_outlive_an_edit_of_the_file(tmp_path):
     assert run(output, {"a": "11", "b": "22"})[1] == {"a": "11", "b": "22"}
 
 
-def test_stored_digests_are_as_the_manual_defines_them():
+@pytest.mark.parametrize("text", ["plain", "café | <b> \\"])
+def test_stored_digests_are_as_the_manual_defines_them(text):
 
     def digest_of(*values):
         return sha256("".join(f"{value}\n" for value in values).encode()).digest()
 
-    batch = Batch([f"{URL}a", f"{URL}b"], ["2026-01-01", ""], None, ["0.5000"] * 2, ["", IMAGE], ["ab", ""])
-    image = f"image:image image:loc\t{URL}caf%C3%A9.png?a&b"
+    packed = pack([("image:image", {}, [("image:loc", {}, text)]), ("xhtml:link", {"href": "x"}, "")])
+    batch = Batch([f"{URL}a", f"{URL}b"], ["2026-01-01", ""], None, ["0.5000"] * 2, ["", packed], ["ab", ""])
+    image = f"image:image image:loc xhtml:link href\t{text}\tx"
     columns = [batch.locs, ["2026-01-01", ""], ["", ""], ["0.5000"] * 2, ["", image]]
     assert entries_digest(batch.packed()) == sha256(b"".join(digest_of(*each) for each in columns)).hexdigest()[:32]
     assert contents_digest(batch.packed()) == digest_of("ab", "").hex()[:16]

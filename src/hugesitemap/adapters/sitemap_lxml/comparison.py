@@ -5,49 +5,78 @@ from __future__ import annotations
 import io
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from typing import BinaryIO
 
 from ...application.publishing.differences import Stretch
 from ...application.publishing.store import StoredFile
-from .inspection import entries_in, loc_at, unzipped, xml_of
+from ..unpacking import Unpacked
+from .inspection import entries_in, loc_at
 
 _BLOCK_BYTES = 8 << 10
 _STRETCH_BYTES = 512 << 10
+_END = b"</urlset>\n"
 
 
 def differing_stretches(content: bytes, stored: StoredFile, after: str) -> Iterator[Stretch]:
-    new, old = _Lines(unzipped(content)[0]), _Lines(xml_of(stored))
-    new_at, old_at = new.start, old.offset_after(after)
-    while new_at < new.end:
-        new_start, old_start = new_at, old_at
-        while new_at < new.end and new_at - new_start < _STRETCH_BYTES:
-            block = new.xml[new_at : new.line_start(new_at + _BLOCK_BYTES)]
-            if old.xml.startswith(block, old_at):
-                break
-            new_at += len(block)
-            old_at = old.offset_after(new.loc_before(new_at))
-        if new_at > new_start:
-            xml = old.xml[: old.start] + old.xml[old_start:old_at] + old.xml[old.end :]
-            first = after if new_start == new.start else new.loc_before(new_start)
-            yield Stretch(first, new.loc_before(new_at), entries_in(io.BytesIO(xml), str(stored)))
-        else:
-            size = new.line_start(new_at + _BLOCK_BYTES) - new_at
-            new_at, old_at = new_at + size, old_at + size
+    with stored.open() as file:
+        new, old = _Lines(io.BytesIO(content)), _Lines(file)
+        while old.take_through(after):
+            pass
+        last, size, differing = after, 0, bytearray()
+        for block in chain(iter(new.take_block, b""), [b""]):
+            is_shared = not block or old.take_if_next(block)
+            if not is_shared:
+                last, size = _last_loc(block), size + len(block)
+                differing += b"".join(iter(partial(old.take_through, last), b""))
+            if size and (is_shared or size > _STRETCH_BYTES):
+                yield Stretch(after, last, entries_in(io.BytesIO(old.head + differing + _END), str(stored)))
+                after, size, differing = last, 0, bytearray()
+            if block and is_shared:
+                after = _last_loc(block)
 
 
 class _Lines:
-    def __init__(self, xml: bytes) -> None:
-        self.xml = xml
-        self.start, self.end = xml.index(b"\n<url>") + 1, xml.rindex(b"</urlset>")
+    """One pass over a file's entries."""
 
-    def line_start(self, offset: int) -> int:
-        """Of the first entry that starts at `offset` or later."""
-        return self.xml.find(b"\n<url>", offset - 1) + 1 or self.end
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = io.BufferedReader(Unpacked(file), _STRETCH_BYTES)
+        self.head = b""
+        while (line := self._file.readline()) and not line.startswith(b"<url>"):
+            self.head += line
+        self._unread = line
 
-    def loc_before(self, line_start: int) -> str:
-        return loc_at(self.xml, self.xml.rindex(b"<loc>", 0, line_start))
+    def take_block(self) -> bytes:
+        self._fill(_BLOCK_BYTES)
+        return self._take(len(self._unread))
 
-    def offset_after(self, loc: str) -> int:
-        def loc_of_line(offset: int) -> str:
-            return self.loc_before(self.line_start(offset + 1))
+    def take_if_next(self, lines: bytes) -> bool:
+        self._fill(len(lines))
+        return self._unread.startswith(lines) and bool(self._take(len(lines)))
 
-        return self.start + bisect_right(range(self.start, self.end), loc, key=loc_of_line)
+    def take_through(self, loc: str) -> bytes:
+        """Some of the lines up to that URL's; none once all are taken."""
+        self._fill(_BLOCK_BYTES)
+        unread = self._unread
+
+        def loc_of_line_at(offset: int) -> str:
+            return loc_at(unread, unread.index(b"<loc>", unread.rfind(b"\n", 0, offset) + 1))
+
+        if not unread or _last_loc(unread) <= loc:
+            return self._take(len(unread))
+        return self._take(bisect_right(range(len(unread)), loc, key=loc_of_line_at))
+
+    def _fill(self, size: int) -> None:
+        if len(self._unread) < size:
+            more = self._file.read(size - len(self._unread))
+            self._unread += more if more.endswith(b"\n") else more + self._file.readline()
+            self._unread = self._unread.removesuffix(_END)
+
+    def _take(self, size: int) -> bytes:
+        taken, self._unread = self._unread[:size], self._unread[size:]
+        return taken
+
+
+def _last_loc(lines: bytes) -> str:
+    return loc_at(lines, lines.rindex(b"<loc>"))

@@ -85,12 +85,9 @@ def entries_in(stream: BinaryIO, name: str) -> Iterator[Batch]:
         yield Batch(raw.locs, raw.lastmods, raw.changefreqs, raw.priorities, extensions)
 
 
-def xml_of(stored: StoredFile) -> bytes:
-    return _contents(stored, MAX_BYTES)[0]
-
-
 def _content_digests(stored: StoredFile) -> dict[str, str]:
-    return {_unescaped(loc): digest.decode() for loc, digest in DIGEST_COMMENT.findall(xml_of(stored))}
+    xml, _ = _contents(stored, MAX_BYTES)
+    return {_unescaped(loc): digest.decode() for loc, digest in DIGEST_COMMENT.findall(xml)}
 
 
 def _from_format_1(stored: StoredFile, file: SitemapFile) -> SitemapFile:
@@ -143,17 +140,11 @@ def _contents(stored: StoredFile, most: int) -> tuple[bytes, bool]:
             data = file.read(min(most, size))
     except FileNotFoundError:
         return b"", False
-    xml, is_whole_gzip = unzipped(data, most)
-    return xml, is_whole_gzip if stored.name.endswith(".gz") else xml is data
-
-
-def unzipped(data: bytes, most: int = MAX_BYTES + 1) -> tuple[bytes, bool]:
-    """The XML, and whether `data` is one whole gzip stream."""
     if not data.startswith(b"\x1f\x8b"):
-        return data, False
+        return data, not stored.name.endswith(".gz")
     gunzip = zlib.decompressobj(wbits=31)
     try:
-        return gunzip.decompress(data, most), gunzip.eof and not gunzip.unused_data
+        return gunzip.decompress(data, most), stored.name.endswith(".gz") and gunzip.eof and not gunzip.unused_data
     except zlib.error:
         return b"", False
 

@@ -7,7 +7,6 @@ disk, where a URL that only moved between files meets itself again and cancels o
 from __future__ import annotations
 
 import re
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice
@@ -15,6 +14,7 @@ from operator import itemgetter
 
 from ...domain.publishing.changes import ADDED, CHANGED, REMOVED, UNLISTED, WITHHELD, ChangeBatch
 from ...domain.sitemap.batch import Batch
+from ...domain.sitemap.squeezing import unsqueezed
 from ...domain.tally import EXAMPLES
 from ..ports import Workspace
 from ..sources import Fate
@@ -40,9 +40,9 @@ class ChangeLog:
         """Labels of an old file, and of a new one that took URLs from it."""
 
     def add(self, comparison: Comparison, found: Differences) -> None:
-        self._differences.add_run(zlib.decompress(found.only_old))
-        self._differences.add_run(zlib.decompress(found.only_new))
-        if changed := zlib.decompress(found.changed):
+        self._differences.add_run(unsqueezed(found.only_old).encode())
+        self._differences.add_run(unsqueezed(found.only_new).encode())
+        if changed := unsqueezed(found.changed).encode():
             self._changes.add_run(changed)
             self.counts[CHANGED] += changed.count(b"\n")
             self._keep_examples(CHANGED, (loc[0].decode() for loc in re.finditer(rb"(?m)^[^\t]+", changed)))

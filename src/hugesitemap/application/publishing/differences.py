@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, TYPE_CHECKING, NamedTuple, Protocol
 
 from ...domain.publishing.changes import CHANGED
 from ...domain.sitemap.batch import BEYOND_ANY_URL, Batch, PackedBatch
+from ...domain.sitemap.squeezing import squeezed
 
 if TYPE_CHECKING:
     from ...domain.publishing.published import SitemapFile
@@ -29,26 +29,13 @@ class DifferingStretches(Protocol):
 
 
 class Differences(NamedTuple):
-    """Sorted runs of lines for a `LineSorter`, compressed: several shards' worth may be waiting at once."""
+    """Sorted runs of lines for a `LineSorter`, `squeezed`: several shards' worth may be waiting at once."""
 
     only_new: bytes
     only_old: bytes
     """Their URLs may yet turn up in other files. Each line ends in the label of its file."""
     changed: bytes
     shares_urls: bool = False
-
-
-class _Run:
-    def __init__(self, label: str) -> None:
-        self._ending = f"\t{label}\n"
-        self._compressor = zlib.compressobj(1)
-        self._parts: list[bytes] = []
-
-    def add(self, lines: list[str]) -> None:
-        self._parts.append(self._compressor.compress(self._ending.join([*lines, ""]).encode()))
-
-    def finish(self) -> bytes:
-        return b"".join([*self._parts, self._compressor.flush()])
 
 
 class Comparison(NamedTuple):
@@ -60,27 +47,24 @@ class Comparison(NamedTuple):
 
     def of_unsorted(self, entries: PackedBatch) -> Differences:
         """Where a URL may stand twice, what one file has proves nothing until all files are seen."""
-        new, old = _Run(self.new_label), _Run(self.old_label)
-        for batch in entries.batches():
-            new.add(batch.lines())
-        old.add(sorted(line for batch in self.read_old() for line in batch.lines()))
-        return Differences(new.finish(), old.finish(), _Run(CHANGED).finish())
+        new = [_lines(batch.lines(), self.new_label) for batch in entries.batches()]
+        old = _lines(sorted(line for batch in self.read_old() for line in batch.lines()), self.old_label)
+        return Differences(_run(new), _run([old]), _run([]))
 
     def of_sorted(self, entries: PackedBatch, stretches: Iterable[Stretch] | None = None) -> Differences:
         """With no entries, all that is left of the old file is lost to it."""
         if stretches is None:
             stretches = [Stretch(self.after, entries.last or BEYOND_ANY_URL, self.read_old())]
-        only_new, only_old, changed = _Run(self.new_label), _Run(self.old_label), _Run(CHANGED)
-        unmatched = 0
+        only_new, only_old, changed = list[str](), list[str](), list[str]()
         for after, last, old in _steps(stretches):
             old_lines = dict(zip(old.locs, old.lines(), strict=True))
             for new in entries.between(after, last):
                 pairs = [(line, old_lines.pop(loc, None)) for loc, line in zip(new.locs, new.lines(), strict=True)]
-                only_new.add(lines := [line for line, before in pairs if before is None])
-                unmatched += len(lines)
-                changed.add([line for line, before in pairs if before and before != line])
-            only_old.add(list(old_lines.values()))
-        return Differences(only_new.finish(), only_old.finish(), changed.finish(), unmatched < entries.count)
+                only_new.append(_lines([line for line, before in pairs if before is None], self.new_label))
+                changed.append(_lines([line for line, before in pairs if before and before != line], CHANGED))
+            only_old.append(_lines(list(old_lines.values()), self.old_label))
+        shares_urls = sum(text.count("\n") for text in only_new) < entries.count
+        return Differences(_run(only_new), _run(only_old), _run(changed), shares_urls)
 
 
 def write_and_compare(
@@ -113,3 +97,11 @@ def _steps(stretches: Iterable[Stretch]) -> Iterator[tuple[str, str, Batch]]:
                 after = old.locs[-1]
         if after < last:
             yield after, last, Batch()
+
+
+def _lines(entries: list[str], label: str) -> str:
+    return f"\t{label}\n".join([*entries, ""])
+
+
+def _run(texts: list[str]) -> bytes:
+    return squeezed("".join(texts))

@@ -30,7 +30,7 @@ def split_off_news(batch: Batch, now: int, tally: Tally) -> tuple[Batch, Batch]:
     So an article that ages out rewrites the news file alone.
     """
     news = Batch()
-    if not any(batch.extensions):
+    if not uses_prefix("".join(batch.extensions), "news"):
         return batch, news
     extensions = batch.extensions.copy()
     for at, packed in enumerate(batch.extensions):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any, TypeVar
+
+from .squeezing import squeezed, unsqueezed
 
 T = TypeVar("T")
 
@@ -185,7 +186,7 @@ def _packed(column: list[str]) -> str | bytes:
         return column[0]
     text = "\n".join(column)
     # Long values would make a shard weigh 50 MB, and they repeat themselves.
-    return zlib.compress(text.encode(), 1) if len(text) > _LONG_VALUE * len(column) else text
+    return squeezed(text) if len(text) > _LONG_VALUE * len(column) else text
 
 
 def _unpacked(piece: tuple[Any, ...]) -> Batch:
@@ -199,7 +200,7 @@ def _last_loc(piece: tuple[Any, ...]) -> str:
 
 
 def _text(column: str | bytes) -> str:
-    return column if isinstance(column, str) else zlib.decompress(column).decode()
+    return column if isinstance(column, str) else unsqueezed(column)
 
 
 def _values(column: str | bytes, count: int) -> list[str]:
