@@ -6,7 +6,15 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from ..domain.locations import bucket_place
+from ..domain.settings import StrPath
 from ..domain.tally import Tally
+
+
+def place_beside(output_path: StrPath, name: str) -> Path | str:
+    if place := bucket_place(output_path):
+        return f"{str(place).rpartition('/')[0]}/{name}"
+    return Path(output_path).expanduser().with_name(name)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
-from typing import BinaryIO
+from typing import IO
 
 from ...application.publishing.differences import Stretch
 from ...application.publishing.store import StoredFile
@@ -19,9 +19,9 @@ _STRETCH_BYTES = 512 << 10
 _END = b"</urlset>\n"
 
 
-def differing_stretches(content: bytes, stored: StoredFile, after: str) -> Iterator[Stretch]:
+def differing_stretches(content: IO[bytes], stored: StoredFile, after: str) -> Iterator[Stretch]:
     with stored.open() as file:
-        new, old = _Lines(io.BytesIO(content)), _Lines(file)
+        new, old = _Lines(content), _Lines(file)
         while old.take_through(after):
             pass
         last, size, differing = after, 0, bytearray()
@@ -40,7 +40,7 @@ def differing_stretches(content: bytes, stored: StoredFile, after: str) -> Itera
 class _Lines:
     """One pass over a file's entries."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         self._file = io.BufferedReader(Unpacked(file), _STRETCH_BYTES)
         self.head = b""
         while (line := self._file.readline()) and not line.startswith(b"<url>"):

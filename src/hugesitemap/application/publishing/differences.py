@@ -23,7 +23,7 @@ class Stretch(NamedTuple):
 
 
 class DifferingStretches(Protocol):
-    def __call__(self, content: bytes, stored: StoredFile, after: str) -> Iterable[Stretch]:
+    def __call__(self, content: IO[bytes], stored: StoredFile, after: str) -> Iterable[Stretch]:
         """Outside them, two files of ours are the same from `after` to the last URL of `content`."""
         ...
 
@@ -70,21 +70,20 @@ class Comparison(NamedTuple):
 def write_and_compare(
     write: Callable[[Stage, Mark, PackedBatch], SitemapFile],
     stage: Stage,
-    differing_stretches: Callable[[bytes], Iterable[Stretch]],
+    differing_stretches: Callable[[IO[bytes]], Iterable[Stretch]],
     comparison: Comparison,
     mark: Mark,
     entries: PackedBatch,
 ) -> tuple[SitemapFile, Differences]:
     """With the new file's bytes at hand, only the stretches whose bytes differ need be parsed."""
-    staged: list[bytes] = []
+    found: list[Differences] = []
 
-    def stage_and_keep(content: IO[bytes], file: SitemapFile | None, /) -> None:
+    def stage_and_compare(content: IO[bytes], file: SitemapFile | None, /) -> None:
         stage(content, file)
         content.seek(0)
-        staged.append(content.read())
+        found.append(comparison.of_sorted(entries, differing_stretches(content)))
 
-    file = write(stage_and_keep, mark, entries)
-    return file, comparison.of_sorted(entries, differing_stretches(staged[0]))
+    return write(stage_and_compare, mark, entries), found[0]
 
 
 def _steps(stretches: Iterable[Stretch]) -> Iterator[tuple[str, str, Batch]]:

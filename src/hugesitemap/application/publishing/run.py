@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from pathlib import Path
 
-from ...domain.locations import bucket_place
 from ...domain.publishing.changes import ADDED, CHANGED, REMOVED, UNLISTED, WITHHELD
 from ...domain.publishing.guard import check_not_empty
 from ...domain.publishing.memory import Memory
 from ..gathering import Gathering
 from ..ports import Announcer
 from ..request import GenerateRequest
-from ..result import FileSummary, GenerateResult
+from ..result import FileSummary, GenerateResult, place_beside
 from .change_log import ChangeLog
 from .deltas import add_deltas
 from .draft import Draft, DraftFile
@@ -84,12 +82,8 @@ def _stage(
 
 
 def _summary(request: GenerateRequest, each: DraftFile) -> FileSummary:
-    if place := bucket_place(request.output_path):
-        path = str(place).rpartition("/")[0] + "/" + each.name
-    else:
-        path = Path(request.output_path).expanduser().with_name(each.name)
     return FileSummary(
-        path,
+        place_beside(request.output_path, each.name),
         kind=each.part.kind if each.part else "index" if each.file.is_index else "urls",
         section=each.part.group if each.part and each.part.kind == "urls" else "",
         url_count=each.file.mark.count,
