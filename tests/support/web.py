@@ -62,6 +62,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def note(self):
         request = Request(time.monotonic(), self.command, self.headers["Host"], self.path, self.headers)
+        self.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
         self.server.log.append(request)
         return request
 
@@ -113,7 +114,7 @@ class _SiteHandler(_Handler):
         request.status = reply.status
         self.send(reply)
 
-    do_HEAD = do_GET
+    do_HEAD = do_POST = do_DELETE = do_GET
 
 
 class Site(_Server):
@@ -141,13 +142,14 @@ class _ProxyHandler(_Handler):
         if self._admits():
             upstream = http.client.HTTPConnection(*self.server.site.server_address)
             headers = {name: value for name, value in self.headers.items() if name != "Proxy-Authorization"}
-            upstream.request(self.command, urlsplit(self.path)._replace(scheme="", netloc="").geturl(), headers=headers)
+            path = urlsplit(self.path)._replace(scheme="", netloc="").geturl()
+            upstream.request(self.command, path, self.body or None, headers)
             answer = upstream.getresponse()
             passed = {name: value for name, value in answer.getheaders() if name not in ("Date", "Server")}
             self.send(Reply(answer.read(), answer.status, passed))
             upstream.close()
 
-    do_HEAD = do_GET
+    do_HEAD = do_POST = do_DELETE = do_GET
 
     def do_CONNECT(self):
         if self._admits():
