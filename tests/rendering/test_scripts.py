@@ -157,9 +157,9 @@ def test_auto_renders_the_pages_whose_scripts_matter(tmp_path):
 
 
 def test_a_shell_whose_script_is_closed_to_us_is_refused_with_the_cause(tmp_path):
-    with Site({"/": SHELL, "/robots.txt": Reply("User-agent: *\nDisallow: /app.js")}) as site:
-        with pytest.raises(SourceError, match=r"stays empty .*/app\.js was not fetched, as robots\.txt"):
-            crawl(tmp_path, site.url, render="auto")
+    site = Site({"/": SHELL, "/robots.txt": Reply("User-agent: *\nDisallow: /app.js")})
+    with site, pytest.raises(SourceError, match=r"stays empty .*/app\.js was not fetched, as robots\.txt"):
+        crawl(tmp_path, site.url, render="auto")
 
 
 @pytest.mark.parametrize(("browser", "message"), [("/no/such/chrome", "is not a program"), ("false", "cannot start")])

@@ -153,9 +153,12 @@ def host_of(loc: str) -> str:
 def spell_path(path: str) -> str:
     """File names are literal bytes, so `%` becomes `%25`. Slashes stay."""
     raw = os.fsencode(path)
-    if not raw.translate(None, _PATH_BYTES):
+    if not (odd := set(raw.translate(None, _PATH_BYTES))):
         return path
-    return "".join([_BYTE_SPELLINGS[byte] for byte in raw])
+    # The percent sign goes first, as the others bring more of it.
+    for byte in sorted(odd, key=lambda byte: byte != ord("%")):
+        raw = raw.replace(bytes([byte]), b"%%%02X" % byte)
+    return raw.decode()
 
 
 def path_spelled_as(spelling: str) -> str:
