@@ -99,9 +99,8 @@ def test_what_is_listed_comes_from_the_settled_pages(visited):
 
 
 def test_dates_and_alternates_come_from_the_settled_page(visited):
-    entry = str(visited[0].entries["/dated"])
-    assert "2020-03-04" in entry
-    assert "https://de.shop.test/" in entry
+    assert visited[0].entries["/dated"].keys() == {"lastmod", "{http://www.w3.org/1999/xhtml}link"}
+    assert visited[0].entries["/dated"]["lastmod"] == "2020-03-04"
 
 
 def test_missing_pages_and_failing_data_are_told_apart(visited):

@@ -31,7 +31,16 @@ _PROGRAMS = (
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     *(rf"%{root}%\Google\Chrome\Application\chrome.exe" for root in ("ProgramFiles", "LocalAppData")),
 )
+_UNWANTED_FEATURES = (
+    # Each page would start a spare process, and each tab a toolbar that is a web page itself.
+    "SpareRendererForSitePerProcess,RenderDocument,PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton,"
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    # Our list replaces Playwright's, which has these.
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding,DestroyProfileOnBrowserClose,Translate,MediaRouter,"
+    "LensOverlay,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch"
+)
 _FLAGS = (
+    f"--disable-features={_UNWANTED_FEATURES}",
     # Whatever we do not answer ourselves, such as a WebSocket or the browser's own calls home, finds no host.
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
