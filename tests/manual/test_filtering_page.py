@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
+from support.runs import from_tree, paths_in
 from support.sitemaps import make_tree, published
 
 from hugesitemap.adapters.cli.main import main
@@ -30,3 +31,12 @@ def test_each_example_lists_what_the_page_says(tmp_path, monkeypatch, filters, l
     Path("sites.toml").write_text(SITE + filters)
     assert main(["--config", "sites.toml", "generate"]) == 0
     assert list(published("out/sitemap.xml")) == ["https://example.com" + path for path in listed.split()]
+
+
+def test_each_example_of_a_built_in_rule_is_left_out(tmp_path):
+    table = PAGE[PAGE.index("| Family") : PAGE.index("Any `!` pattern")]
+    stay = ["backup-tool-1.2.zip", "backup.html", "brochure.zip"]
+    root = make_tree(
+        tmp_path / "www", *stay, *(name + "x" * name.endswith("/") for name in re.findall("`(.+?)`", table))
+    )
+    assert paths_in(from_tree(root)) == ["", *stay]

@@ -9,7 +9,7 @@ import pytest
 from support.runs import URL, from_tree, paths_in
 from support.sitemaps import make_tree
 
-from hugesitemap import DirectoryRequest, FilterSpec, GenerateRequest
+from hugesitemap import DirectoryRequest, FilterSpec, GenerateRequest, SitemapError
 from hugesitemap.adapters.filesystem import folders
 from hugesitemap.composition import explain_path
 from hugesitemap.domain.htaccess import Access
@@ -117,6 +117,17 @@ def test_another_users_private_folder_fails_nothing(root, monkeypatch):
 
     monkeypatch.setattr(os, "open", refusing_open)  # Modes do not stop root, who runs CI.
     assert from_tree(root).skipped["owner_only"] == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "remedy"),
+    [("robots.txt", "User-agent: *\nDisallow: /", "respect_robots"), (".htaccess", CLOSED[0], "respect_permissions")],
+)
+def test_a_site_that_is_closed_altogether_is_refused_with_the_way_through(tmp_path, name, text, remedy):
+    root = make_tree(tmp_path / "www", "a.html")
+    (root / name).write_text(text)
+    with pytest.raises(SitemapError, match=f"no URLs.*{remedy} = false"):
+        from_tree(root)
 
 
 def test_an_htaccess_may_close_or_open_single_files(tmp_path):

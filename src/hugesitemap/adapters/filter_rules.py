@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -21,6 +21,7 @@ _BASE = "rulebase"
 """igittigitt anchors each pattern at a folder; ours are relative, so we give it one and cut it off again."""
 _TOKEN = re.compile(r"\*+|\\.|\[(?:[!^]|(?![!^]))(?:\]|(?!\]))(?:\[:[a-z]+:\]|\\.|(?!\[:[a-z]+:\])[^]\\])*\]|.", re.S)
 """Stars, an escape, a bracket expression, or one character."""
+_PLAIN_NAME = re.compile(r"(?!.*\*\*)!?[\w.*~-]+/?")
 _WILDCARD = re.compile(r"[][*?\\]")
 
 _Line = tuple[str, str, int | None]
@@ -93,20 +94,29 @@ def _parsed_text(text: str) -> RuleSet:
 
 
 def _parsed(lines: Iterable[_Line]) -> RuleSet:
-    import igittigitt
-
     rules: list[PathRule] = []
     for text, source, line in lines:
         if len(text) > _LONGEST_PATTERN:
             raise ConfigurationError(f"the pattern {text[:40]!r}... is over {_LONGEST_PATTERN} characters. Split it.")
-        parser = igittigitt.IgnoreParser()
-        parser.add_rule(text, os.sep + _BASE)
-        for parsed in parser.rules:
-            # igittigitt drops the slash that ends a/**/, with which git matches only folders.
-            folders_only = not parsed.match_file or text.rstrip().endswith("/")
-            if steps := _steps(parsed.pattern_glob.partition(_BASE + "/")[2]):
-                rules.append(PathRule(len(rules), steps, parsed.is_negation_rule, folders_only, text, source, line))
+        for glob, negated, folders_only in _globs(text):
+            if steps := _steps(glob):
+                rules.append(PathRule(len(rules), steps, negated, folders_only, text, source, line))
     return rule_set(tuple(rules))
+
+
+def _globs(text: str) -> Iterator[tuple[str, bool, bool]]:
+    """What a line matches, relative to its folder, whether it is negated, and whether it is only for folders."""
+    if _PLAIN_NAME.fullmatch(text):  # Most runs have no other kind, and are spared 20 ms of imports.
+        yield f"**/{text.strip('!/')}", text[0] == "!", text[-1] == "/"
+        return
+    import igittigitt
+
+    parser = igittigitt.IgnoreParser()
+    parser.add_rule(text, os.sep + _BASE)
+    for parsed in parser.rules:
+        # igittigitt drops the slash that ends a/**/, with which git matches only folders.
+        folders_only = not parsed.match_file or text.rstrip().endswith("/")
+        yield parsed.pattern_glob.partition(_BASE + "/")[2], parsed.is_negation_rule, folders_only
 
 
 def _steps(glob: str) -> tuple[NamePattern | None, ...]:

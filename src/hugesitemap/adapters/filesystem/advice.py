@@ -1,4 +1,4 @@
-"""Naming the better command, when a tree is a web application or a built site."""
+"""What the summary says when a walk was probably not what its user wanted."""
 
 from __future__ import annotations
 
@@ -12,10 +12,24 @@ from .tree import Tree
 _LEFT_BY_BUILDERS = ("404.html", ".nojekyll", ".buildinfo", "searchindex.js", "_astro", "_next", "_nuxt", "page-data")
 _GENERATOR_TAG = rb"""(?i)<meta[^>]{1,200}name=["']?generator"""
 _HEAD_BYTES = 1 << 15
+_UNDONE_BY = {
+    "robots_txt": ("robots.txt", "respect_robots = false (--ignore-robots)"),
+    "htaccess": ("an .htaccess file", "respect_permissions = false (--ignore-permissions)"),
+    "owner_only": ("file modes", "respect_permissions = false (--ignore-permissions)"),
+}
 
 
-def advice_on(tree: Tree, tally: Tally) -> list[str]:
+def advice_on(tree: Tree, tally: Tally, listed: int) -> list[str]:
     """`tally` is of this tree alone."""
+    closed = [
+        f"Most of {tree.root} is left out because of {cause}. If visitors may fetch it, set {setting}."
+        for reason, (cause, setting) in _UNDONE_BY.items()
+        if tally.skipped.get(reason, 0) > listed
+    ]
+    return closed + _better_command(tree, tally)
+
+
+def _better_command(tree: Tree, tally: Tally) -> list[str]:
     if "server_script" in tally.skipped:
         example = tally.examples["server_script"][0]
         pattern = "cgi-bin/" if example.lower().endswith("cgi-bin") else f"*.{example.rpartition('.')[2]}"

@@ -26,6 +26,8 @@ class Reading(NamedTuple):
 
 
 class Facts(NamedTuple):
+    """The state keeps them. A change to their fields or meaning needs a step in its schema that empties page_facts."""
+
     checksum: str = ""
     """Of a page's bytes and the `Reading`. Empty if the facts may not be kept."""
     digest: str = ""

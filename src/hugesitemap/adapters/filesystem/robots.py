@@ -8,6 +8,7 @@ from ...application.request import GenerateRequest, absolute
 from ...domain.locations import is_local
 from ...domain.sitemap.batch import Batch
 from ...domain.tally import Tally
+from ...domain.urls import origin_of
 from ...domain.web.robots import MAX_ROBOTS_BYTES, Robots, robots_url
 from ..stores.served_files import file_serving
 from .access import unreadable
@@ -34,9 +35,14 @@ class TreeRobots:
             except OSError as error:
                 raise unreadable(self._path, error, "set respect_robots = false (--ignore-robots)") from error
         self._rules = Robots(body, _AGENT).below(tree.url_prefix)
+        self._url = url
 
     def open_part(self, batch: Batch, tally: Tally) -> Batch:
-        if not (closed := self._rules.closed(batch.locs)):
+        closed = self._rules.closed(batch.locs)
+        # It may always be fetched. Left as the only URL of a closed site, it would hide that the sitemap is empty.
+        if not self._rules.allows(origin_of(self._url)) and self._url in batch.locs:
+            closed.append(batch.locs.index(self._url))
+        if not closed:
             return batch
         tally.skip_all("robots_txt", [batch.locs[at] for at in closed])
         keep = [True] * len(batch)

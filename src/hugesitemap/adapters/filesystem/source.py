@@ -52,16 +52,17 @@ class DirectorySource:
             from .built_site import BuiltSite
 
             batches = BuiltSite(tree, replace(workspace, tally=tally)).entries(batches)
-        priority = default_priority_text(self._default_priority)
+        priority, listed = default_priority_text(self._default_priority), 0
         for batch in filter(None, (robots.open_part(batch, tally) for batch in batches)):
             batch.priorities = [priority] * len(batch)
+            listed += len(batch)
             yield batch
         tree.check_root()
         if directory.dating != "mtime":
             tally.skipped.pop("implausible_lastmod", None)
         workspace.tally.add_skips(tally)
         workspace.tally.warnings += tally.warnings
-        workspace.tally.notes += [*tally.notes, *advice_on(tree, tally)]
+        workspace.tally.notes += [*tally.notes, *advice_on(tree, tally, listed)]
 
     def __iter__(self) -> Iterator[SitemapEntry]:
         settings, root = self._tree.start(None, None, int(time.time()))
