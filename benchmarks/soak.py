@@ -1,12 +1,15 @@
-"""Nightly runs with churn, kills and a failing notifier, while a client keeps reading the set through nginx.
+"""Nightly runs with churn, kills and a failing notifier, while a client keeps reading the set over HTTP.
 
-uv run benchmarks/soak.py [NIGHTS]
+uv run benchmarks/soak.py [NIGHTS [folder|s3|az]]
+
+A folder is served by nginx. A bucket also answers 503 now and then, and some nights are on a new machine.
 """
 
 import gzip
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,12 +19,16 @@ import time
 import urllib.error
 import urllib.request
 from collections import Counter
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
 from pathlib import Path
 
 from crawl import nginx
 from harness import OURS
 from lxml import etree
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from support.buckets import LoopbackBucket, refusal
 
 NS = "{http://www.sitemaps.org/schemas/sitemap/0.9}"
 KEY = "0123456789abcdef"
@@ -29,7 +36,8 @@ CONFIG = """
 [[site]]
 name = "soak"
 base_url = "{url}"
-output_path = "{folder}/www/maps/sitemap.xml"
+output_path = "{output}"
+public_url = "{url}maps/"
 state_dir = "{folder}/state"
 directory_urls = false
 max_urls = {max_urls}
@@ -37,6 +45,7 @@ directory = [{{ path = "{folder}/www", url = "{url}" }}]
 delta = {{ keep = 5 }}
 notify = {{ indexnow_key = "{key}", indexnow_endpoint = "{endpoint}" }}
 """
+SIGNALS = [signal.SIGKILL, signal.SIGKILL, signal.SIGTERM]
 seen: Counter[str] = Counter()
 chance = random.Random(1)
 
@@ -64,18 +73,21 @@ def entries(name: str, data: bytes) -> dict[str, str]:
     return {entry.findtext(f"{NS}loc"): entry.findtext(f"{NS}lastmod") for entry in root}
 
 
+def fetch(url: str) -> bytes:
+    return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=30).read()
+
+
 def read_set(url: str) -> dict[str, str] | None:
-    """Through nginx. None if the index changed meanwhile."""
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    index = opener.open(url, timeout=10).read()
+    """None if the index changed meanwhile."""
+    index = fetch(url)
     listed, missing = {}, []
     for child in entries(url, index):
         try:
-            found = entries(child, opener.open(child, timeout=10).read())
+            found = entries(child, fetch(child))
             listed.update({} if "-delta-" in child else found)
         except urllib.error.HTTPError:
             missing.append(child)
-    if opener.open(url, timeout=10).read() != index:
+    if fetch(url) != index:
         return None
     assert not missing, f"the index names {missing}"
     return listed
@@ -109,34 +121,105 @@ def churn(www: Path, passing: set[str]) -> None:
     passing |= new
 
 
-def run(config: Path, kill_when_staging_in: Path | None = None) -> int:
-    earlier = set(kill_when_staging_in.glob(".*staging")) if kill_when_staging_in else set()
+class Folder:
+    def __init__(self, scratch: Path) -> None:
+        self._scratch, self._maps = scratch, scratch / "www" / "maps"
+        self.output = str(self._maps / "sitemap.xml")
+
+    def served(self):
+        return nginx(self._scratch / "nginx", self._scratch / "www")
+
+    def names(self) -> set[str]:
+        return set(os.listdir(self._maps))
+
+    def start_night(self) -> None:
+        self._earlier = set(self._maps.glob(".*staging"))
+
+    def interrupt(self, process: subprocess.Popen) -> None:
+        """Either while files are being staged, or once the first of them has gone live."""
+        while_staging, staged = chance.random() < 0.3, set()
+        while process.poll() is None:
+            now = set(self._maps.glob(".*staging")) - self._earlier
+            if (now and while_staging) or staged - now:
+                process.send_signal(chance.choice(SIGNALS))
+                return
+            staged = now
+
+
+class Bucket:
+    LOCK = "maps/.sitemap.xml.hugesitemap-lock"
+
+    def __init__(self, scratch: Path, scheme: str) -> None:
+        self._scratch, self._bucket = scratch, LoopbackBucket(scheme)
+        self._bucket.meddle = lambda request: random.random() < 0.02 and refusal(503, "SlowDown")
+        self.output = self._bucket.url("maps/sitemap.xml")
+        os.environ.update(self._bucket.variables, TMPDIR=str(scratch))
+
+    @contextmanager
+    def served(self):
+        bucket = self._bucket
+
+        class Front(BaseHTTPRequestHandler):
+            def do_GET(self):
+                content = bucket.get(self.path[1:])
+                self.send_response(404 if content is None else 200)
+                self.send_header("Content-Type", "application/xml")
+                self.end_headers()
+                self.wfile.write(content or b"")
+
+            log_message = IndexNow.log_message
+
+        with ThreadingHTTPServer(("127.0.0.1", 0), Front) as front:
+            threading.Thread(target=front.serve_forever, daemon=True).start()
+            yield f"http://127.0.0.1:{front.server_port}/"
+            front.shutdown()
+
+    def names(self) -> set[str]:
+        """With any folder that a run staged its files in."""
+        names = {key.removeprefix("maps/") for key in self._bucket.versions("maps/")}
+        lasting = {name for name in names if ".hugesitemap-run" in name or ".hugesitemap-outbox" in name}
+        return (names - lasting) | {path.name for path in self._scratch.glob("hugesitemap-*")}
+
+    def start_night(self) -> None:
+        if self._bucket.get(self.LOCK) is not None:
+            # A day has passed. Waiting for each lease to end would take most of the soak's time.
+            waits = seen["leases waited out"] < 2
+            seen["leases waited out" if waits else "leases deleted"] += 1
+            time.sleep(32) if waits else self._bucket.delete(self.LOCK)
+        if chance.random() < 0.3:
+            seen["nights on a new machine"] += 1
+            shutil.rmtree(self._scratch / "state", ignore_errors=True)
+        self._bucket.requests.clear()
+
+    def interrupt(self, process: subprocess.Popen) -> None:
+        uploads = chance.randrange(1, 8)
+        while process.poll() is None and len(self._bucket.asked("PUT")) < uploads:
+            time.sleep(0.002)
+        process.send_signal(chance.choice(SIGNALS))
+
+
+def run(config: Path, home: Folder | Bucket, *, interrupted: bool = False) -> int:
+    home.start_night()
     with subprocess.Popen([OURS, "-q", "--config", config, "generate"], stderr=subprocess.PIPE) as process:
-        if kill_when_staging_in:
-            # Either while files are being staged, or once the first of them has gone live.
-            while_staging, staged = chance.random() < 0.3, set()
-            while process.poll() is None:
-                now = set(kill_when_staging_in.glob(".*staging")) - earlier
-                if (now and while_staging) or staged - now:
-                    process.send_signal(chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM]))
-                    break
-                staged = now
+        if interrupted:
+            home.interrupt(process)
         errors = process.stderr.read()
     assert process.returncode in (0, 75, 143, -signal.SIGKILL, -signal.SIGTERM), errors
     return process.returncode
 
 
-def soak(folder: Path, url: str, endpoint: str, nights: int) -> None:
+def soak(folder: Path, home: Folder | Bucket, url: str, endpoint: str, nights: int) -> None:
     www, config, entry_point = folder / "www", folder / "sites.toml", url + "maps/sitemap.xml"
     lasting, passing = ({f"{n % 20}/{chance.getrandbits(32):08x}.html" for n in range(size)} for size in (600, 2400))
     for name in lasting | passing:
         write_page(www, name)
 
     def configure(max_urls: int) -> None:
-        config.write_text(CONFIG.format(url=url, folder=folder, max_urls=max_urls, key=KEY, endpoint=endpoint))
+        settings = {"url": url, "folder": folder, "output": home.output, "key": KEY, "endpoint": endpoint}
+        config.write_text(CONFIG.format(max_urls=max_urls, **settings))
 
     configure(100)
-    assert run(config) == 0
+    assert run(config, home) == 0
     stop, faults, unannounced, state_bytes = threading.Event(), [], set(), []
     reader = threading.Thread(target=keep_reading, args=(entry_point, {url + n for n in lasting}, stop, faults))
     reader.daemon = True
@@ -148,13 +231,13 @@ def soak(folder: Path, url: str, endpoint: str, nights: int) -> None:
             configure(chance.choice([80, 100, 150]))
         IndexNow.failing = night < nights
         IndexNow.received.clear()
-        status = run(config, www / "maps" if night < nights and chance.random() < 0.3 else None)
+        status = run(config, home, interrupted=night < nights and chance.random() < 0.3)
         seen[f"runs that ended with {status}"] += 1
         before, live = live, read_set(entry_point)
         if status in (0, 75):
             assert live.keys() == {url + name for name in lasting | passing}
-            named = {loc.rpartition("/")[2] for loc in entries("", (www / "maps/sitemap.xml").read_bytes())}
-            assert set(os.listdir(www / "maps")) == {"sitemap.xml", *named}, "leftover files"
+            named = {loc.rpartition("/")[2] for loc in entries("", fetch(entry_point))}
+            assert not (leftovers := home.names() ^ {"sitemap.xml", *named}), f"leftover files: {leftovers}"
         unannounced = (unannounced | {loc for loc, _ in before.items() ^ live.items()}) - IndexNow.received
         assert status != 0 or not unannounced, f"night {night} lost {len(unannounced)} notifications"
         assert not faults, faults[0]
@@ -171,10 +254,12 @@ def soak(folder: Path, url: str, endpoint: str, nights: int) -> None:
 
 def main() -> None:
     started = time.monotonic()
+    nights, kind = (*sys.argv[1:], *("200", "folder")[len(sys.argv) - 1 :])
     with tempfile.TemporaryDirectory() as name, HTTPServer(("127.0.0.1", 0), IndexNow) as notifier:
         threading.Thread(target=notifier.serve_forever, daemon=True).start()
-        with nginx(Path(name, "nginx"), Path(name, "www")) as url:
-            soak(Path(name), url, f"http://127.0.0.1:{notifier.server_port}/", int((*sys.argv, 200)[1]))
+        home = Folder(Path(name)) if kind == "folder" else Bucket(Path(name), kind)
+        with home.served() as url:
+            soak(Path(name), home, url, f"http://127.0.0.1:{notifier.server_port}/", int(nights))
     print(f"{time.monotonic() - started:.0f} s")
 
 

@@ -8,9 +8,11 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from itertools import count
 
 import pytest
+from support.buckets import bucket, refusal  # noqa: F401
 from support.runs import URL, from_rows, pages, snapshot, write_unmarked_set
 from support.sitemaps import COMMAND, published, run_cli
 
@@ -116,6 +118,50 @@ def test_interrupted_at_every_filesystem_step(tmp_path, scenario, interrupt):
         check_heals(output, after, settings)
         if not interrupted:
             break
+    assert step >= 4
+
+
+def cut_off_at(step):
+    """To a bucket, a killed run is one from which nothing more arrives."""
+    writes = []
+
+    def meddle(request):
+        if request.method not in ("GET", "HEAD"):
+            writes.append(request.key)
+        return len(writes) > step and refusal(400, "Killed")
+
+    return meddle
+
+
+@pytest.mark.parametrize(
+    "scenario", [name if name == "split" else pytest.param(name, marks=pytest.mark.slow) for name in SCENARIOS]
+)
+def test_killed_at_every_write_to_a_bucket(bucket, tmp_path, scenario):  # noqa: F811
+    before, old_settings, after, settings = SCENARIOS[scenario]
+    old = tmp_path / "old" / "sitemap.xml"
+    if before is None:
+        write_unmarked_set(old.parent, [[f"/p{n:05}" for n in EVEN[start::3]] for start in range(3)])
+    else:
+        run(old, before[:-1], old_settings)
+        run(old, before, old_settings)
+    wanted = {f"{URL}p{number:05}" for number in after}
+    for step in count(2):  # The first two take the lease.
+        output = bucket.url(f"{step}/sitemap.xml")
+        for path in old.parent.iterdir():
+            bucket.put(f"{step}/{path.name}", path.read_bytes())
+        bucket.meddle = cut_off_at(step)
+        finished = None
+        with suppress(SitemapError):
+            finished = from_rows(output, pages(after), **{"max_urls": 4, "allow_shrink": True} | settings)
+        bucket.meddle = lambda request: None
+        check_whole(bucket.download(tmp_path / "copy", f"{step}/"), set(published(old)) & wanted)
+        if finished:
+            break
+        bucket.delete(f"{step}/.sitemap.xml.hugesitemap-lock")
+        result = from_rows(output, pages(after), **{"max_urls": 4, "allow_shrink": True} | settings)
+        copy = bucket.download(tmp_path / "copy", f"{step}/")
+        assert set(published(copy / result.files[-1].name)) == wanted
+        assert {path.name for path in copy.glob("[!.]*")} == {file.name for file in result.files}
     assert step >= 4
 
 

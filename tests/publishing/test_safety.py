@@ -10,6 +10,7 @@ from support.sitemaps import fields_by_loc, make_tree, parse, published
 
 from hugesitemap import GenerateRequest, SitemapError
 from hugesitemap.adapters.sitemap_lxml import write_sitemap
+from hugesitemap.adapters.stores import staging
 from hugesitemap.domain.errors import TryAgainError
 from hugesitemap.domain.publishing.robots_line import with_sitemap_line
 from hugesitemap.domain.sitemap.batch import Batch
@@ -184,3 +185,27 @@ def test_robots_txt_follows_the_site(output, tmp_path):
     assert robots.stat().st_ino == inode
     from_rows(output, pages([2]), robots_txt=robots, public_url="https://cdn.example.com/", gzip=True)
     assert robots.read_bytes() == b"User-agent: *\nSitemap: https://cdn.example.com/sitemap.xml.gz\n"
+
+
+def test_a_file_that_windows_has_open_is_waited_for(output, monkeypatch):
+    from_rows(output, pages(range(3)), max_urls=2)
+    refusals = []
+
+    def unless_in_use(change):
+        def attempt(*paths, **options):
+            if "sitemap" in os.path.basename(paths[-1])[:7] and refusals:
+                error = PermissionError(13, "Access is denied")
+                error.winerror = refusals.pop()
+                raise error
+            return change(*paths, **options)
+
+        return attempt
+
+    monkeypatch.setattr(os, "replace", unless_in_use(os.replace))
+    refusals += [5, 32]
+    assert (from_rows(output, pages(range(4)), max_urls=2).added, refusals) == (1, [])
+    monkeypatch.setattr(staging, "IN_USE_SECONDS", 0.05)
+    refusals += [5] * 1_000
+    with pytest.raises(SitemapError, match=r"Access is denied.* is whole"):
+        from_rows(output, pages(range(5)), max_urls=2)
+    assert len(published(output)) == 4

@@ -153,7 +153,8 @@ class LoopbackBucket:
         self._ask("PUT", key, body=content, headers=kind | headers)
 
     def get(self, key):
-        return self._ask("GET", key)[1]
+        """None if there is no such key."""
+        return self._ask("GET", key, may_be_missing=True)[1]
 
     def headers(self, key):
         return self._ask("HEAD", key)[0]
@@ -192,7 +193,7 @@ class LoopbackBucket:
         self._proxy.shutdown()
         self._proxy.server_close()
 
-    def _ask(self, method, key="", *, query=(), body=b"", headers=()):
+    def _ask(self, method, key="", *, query=(), body=b"", headers=(), may_be_missing=False):
         path = f"/{self.name}/{quote(key)}" if key else f"/{self.name}"
         query, headers = (
             urlencode(query, quote_via=quote),
@@ -209,6 +210,8 @@ class LoopbackBucket:
         else:
             headers["authorization"] = _AWS_AUTHORIZATION
         status, headers, body = exchange(self.port, method, f"{path}?{query}".rstrip("?"), headers, body or None)
+        if may_be_missing and status == 404:
+            return headers, None
         assert status < 300, (method, key, status, body)
         return headers, body
 

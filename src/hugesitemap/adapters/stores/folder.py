@@ -15,7 +15,7 @@ from typing import IO, TYPE_CHECKING, BinaryIO
 from ...application.publishing.store import Stage, Staging, Store, Version
 from ...domain.errors import PublishError
 from .lock import output_lock
-from .staging import STAGING_SUFFIX, replace_file, sync_folder, while_in_use, write_atomically, write_synced
+from .staging import STAGING_SUFFIX, is_in_use, replace_file, sync_folder, while_in_use, write_atomically, write_synced
 
 if TYPE_CHECKING:
     from ...domain.publishing.commit import Step
@@ -194,6 +194,5 @@ def _changing(path: Path) -> Generator[None]:
     try:
         yield
     except OSError as error:
-        raise PublishError(
-            f"cannot write {path}: {error.strerror}. Free some space, or make the folder writable."
-        ) from error
+        remedy = "Close the program that has it open" if is_in_use(error) else "Free some space"
+        raise PublishError(f"cannot write {path}: {error.strerror}. {remedy}, or make the folder writable.") from error

@@ -39,6 +39,10 @@ def replace_file(staged: Path, target: Path) -> None:
     while_in_use(lambda: os.replace(staged, target))
 
 
+def is_in_use(error: OSError) -> bool:
+    return getattr(error, "winerror", None) in _WINDOWS_IN_USE
+
+
 def while_in_use(change: Callable[[], object]) -> None:
     """Windows will not replace or delete a file that a web server or virus scanner has open, so wait for them."""
     deadline = time.monotonic() + IN_USE_SECONDS
@@ -47,7 +51,7 @@ def while_in_use(change: Callable[[], object]) -> None:
             change()
             return
         except PermissionError as error:
-            if getattr(error, "winerror", None) not in _WINDOWS_IN_USE or time.monotonic() >= deadline:
+            if not is_in_use(error) or time.monotonic() >= deadline:
                 raise
         time.sleep(0.02)
 

@@ -64,11 +64,12 @@ def pages_in_parallel(lister: Lister, prefix: str, closed_folder_of: Callable[[s
 
 
 def _split_point(keys: list[str], prefix: str, until: str) -> str | None:
-    """Some pages beyond this one: a letter near the last that all its keys share moves on by one."""
+    """The earliest letter that may well differ in later keys moves on by one. A wrong guess costs one request."""
     first, last = keys[0], keys[-1]
     agreed = next((at for at, letter in enumerate(first) if letter != last[at]), len(first))
-    for at in range(max(len(prefix), agreed - 2), min(len(last), agreed + 1)):
-        if last[at] < "~" and (point := last[:at] + chr(ord(last[at]) + 1)) < until:
+    for at in range(len(prefix), min(agreed + 1, len(last))):
+        may_differ = at == len(prefix) or last[at - 1] == "/" or last[at].isdigit() or at >= agreed - 2
+        if may_differ and last[at] < "~" and (point := last[:at] + chr(ord(last[at]) + 1)) < until:
             return point
     return None
 
