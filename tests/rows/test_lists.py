@@ -104,6 +104,18 @@ def test_pages_are_not_taken_for_a_title_or_a_header(listed, name):
         assert (list(found), tally.skipped) == (["/about", "/address", "/contact", "/team"], {})
 
 
+def test_a_word_above_paths_is_listed_and_pointed_out(listed):
+    found, tally = listed("a.csv", "slug\n/a\n/b\n")
+    assert list(found) == ["/a", "/b", "/slug"]
+    assert "--column loc=slug" in tally.notes[0]
+    assert list(listed("a.csv", "slug\n/a\n/b\n", columns={"loc": "slug"})[0]) == ["/a", "/b"]
+
+
+def test_the_frame_that_psql_prints_is_counted(listed):
+    found, tally = listed("a.txt", " path \n------\n /a\n /b\n(2 rows)\n")
+    assert (list(found), tally.skipped) == (["/a", "/b"], {"invalid_url": 2})
+
+
 def test_among_absolute_urls_a_bare_word_is_no_path_wherever_it_stands(listed):
     urls = "".join(f"{SITE}/{'x' * 200}/{number}\n" for number in range(6_000))
     found, tally = listed("a.txt", f"Links\n{urls}shop/hats\nhtt\nMemoryError\n")
@@ -299,10 +311,10 @@ def test_an_index_cannot_name_a_file_outside_its_folder(listed, tmp_path):
         ("a.jsonl", '{"loc": "/a"}{"loc": "/b"}', "line 1 is not JSON Lines: Extra data"),
         ("a.jsonl", '{"loc": ' + "[" * 100_000, "too deep"),
         ("a.json", '[{"loc": "/a"}, {"loc": "/b"}', "item 2 is not JSON, or is cut short"),
-        ("a.json", '["/a",]', "item 2 is not JSON"),
+        ("a.json", '["/a",]', "item 2 is not JSON.*a comma stands before"),
         ("a.json", '["/a"]["/b"]', "goes on after its array"),
         ("a.json", "[" * 100_000, "too deep"),
-        ("a.json", '["' + "x" * 5_000_000 + '"]', "over 4,194,304 characters"),
+        ("a.json", '["' + "x" * 5_000_000 + '"]', "within the 4,194,304 characters"),
         ("a.json", '{\n "pages": ["/a"]}', "jq -c"),
         ("a.csv", "<!doctype html><title>Log in</title>\nUsername", "HTML page"),
         ("a.xml", xml("urlset", FIRST)[:-4], "a.xml"),

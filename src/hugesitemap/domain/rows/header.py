@@ -45,7 +45,7 @@ def find_header(opening: Opening, renamed: Mapping[str, str], place: str) -> Hea
     return _named(opening, renamed) or (None if "loc" in renamed else _guessed(opening, renamed, place))
 
 
-def lone_header(opening: Opening, renamed: Mapping[str, str]) -> Header:
+def lone_header(opening: Opening, renamed: Mapping[str, str], place: str, tally: Tally) -> Header:
     """For one column. Its name must open it: further down, "path" may be a page, and so may any other word."""
     for number, (first, *_) in opening:
         # Above absolute URLs it is a bare word, and left out as such.
@@ -54,6 +54,12 @@ def lone_header(opening: Opening, renamed: Mapping[str, str]) -> Header:
             return Header(number, [first], {"loc": 0})
         if "/" in first or not re.search(r"\w [^.]*$|^sep=", first.strip()):
             break
+    values = [cells[0] for _, cells in opening]
+    if values[1:] and values[0].isidentifier() and all(value.startswith("/") for value in values[1:]):
+        tally.notes.append(
+            f"{place} {opening[0][0]}: {values[0][:40]!r} is listed as a page. If it is a heading, say so with "
+            f"--column loc={values[0][:40]} (columns in [[site.list]])."
+        )
     return Header(0, [], {"loc": 0})
 
 

@@ -15,7 +15,9 @@ _PLACEHOLDERS = {"NULL", "null", "None", "N/A", "n/a", "NaN", "nan", "-", "\\N",
 _SCHEMES = ("https://", "http://")
 _SURE_STARTS = ("/", *_SCHEMES)
 _CONTROLS = "\t\r\n\0\1"
-_SLUGS = re.compile(r"[\w-]+(?:/[^\s:]*)?")
+_SLUGS = re.compile(r"\w[\w-]*(?:/[^\s:]*)?")
+_NO_PATH = r"(?i)(mailto|tel|javascript|data|urn|https?):|[a-z]:\\|sep=.?$"
+"""Not every colon ends a scheme: wiki titles have them too."""
 _NO_PAGE = "http://"
 """No URL parser accepts it."""
 
@@ -54,7 +56,12 @@ def _reference(text: str, base: str, hosts: Collection[str]) -> str:
     if first in hosts or f".{first}".endswith(own_domain) or (first.startswith("www.") and first.count(".") > 1):
         return "//" + text
     is_prose = " " in text and not re.search(r"\.\w{2,5}$", text[-6:])
-    if is_prose or not text or text in _PLACEHOLDERS or text[0] in "#<{[\"'=`" or "://" in text.partition("?")[0]:
+    if (
+        is_prose
+        or not text.strip("-+|*")
+        or text in _PLACEHOLDERS
+        or text[0] in "#<{[\"'=`"
+        or "://" in text.partition("?")[0]
+    ):
         return _NO_PAGE
-    # A colon is common in wiki titles, and mailto: or tel: is no page.
-    return _NO_PAGE if re.match(r"(?i)(mailto|tel|javascript|data|urn|https?):|[a-z]:\\|sep=.?$", text) else base + text
+    return _NO_PAGE if re.match(_NO_PATH, text) else base + text

@@ -115,7 +115,7 @@ def _few_distinct(table: RowTable, name: str, read: Callable[[str], str | None],
 
 
 def _changefreq(text: str) -> str | None:
-    return text if text in CHANGEFREQS else None
+    return word if (word := text.rstrip(".")) in CHANGEFREQS else None
 
 
 def _priority(text: str) -> str | None:

@@ -63,15 +63,20 @@ def array_items(pieces: Iterator[str], name: str) -> Iterator[object]:
             except (ValueError, RecursionError) as error:
                 cause = getattr(error, "msg", "a number is too long, or the nesting too deep")
             if not window.widen():
-                raise SourceError(
-                    f"{name}, item {number} is not JSON, or is cut short or over {LONGEST_ROW:,} characters: {cause}. "
-                    "Export it again."
-                )
+                raise _bad_item(f"{name}, item {number}", window.text[window.start :], cause)
         window.start = after.end()
         yield item
         if after[1] == "]":
             return window.check_over(name)
     return None
+
+
+def _bad_item(place: str, rest: str, cause: str) -> SourceError:
+    if len(rest) > LONGEST_ROW:
+        cause = f"{cause}, within the {LONGEST_ROW:,} characters that an item may have"
+    elif rest.startswith("]"):
+        cause = "a comma stands before the closing ]"
+    return SourceError(f"{place} is not JSON, or is cut short: {cause}. Correct the file, or export it again.")
 
 
 class _Window:

@@ -42,20 +42,19 @@ def text_rows(
     blocks, place = chain(opened, blocks), f"{name}, line"
     openings = {each: [(number, _cells(line, each)) for number, line in lines] for each in _SEPARATORS}
     found = None if kind == "txt" else _header(openings, place, settings)
-    if found is None:
-        widest = [
-            (number, max((openings[each][at][1] for each in _SEPARATORS), key=len))
-            for at, (number, _) in enumerate(lines)
-        ]
-        header = lone_header([(number, [line.strip().strip('"')]) for number, line in lines], settings.renamed)
-        if not header.number and kind != "txt" and (settings.renamed or _is_table(lines, widest, kind)):
-            raise no_header(widest, settings.renamed, place)
-        return (PendingRows(partial(block.as_urls, place, header.number), len(block.text)) for block in blocks)
-    header, separator = found
-    account_for(header, openings[separator], settings.renamed, place, tally)
-    table = _Csv(place, header, separator)
-    whole = table.whole_records(block.below(header.number) for block in blocks)
-    return (PendingRows(partial(table.rows, block), len(block.text)) for block in whole)
+    if found:
+        header, separator = found
+        account_for(header, openings[separator], settings.renamed, place, tally)
+        table = _Csv(place, header, separator)
+        whole = table.whole_records(block.below(header.number) for block in blocks)
+        return (PendingRows(partial(table.rows, block), len(block.text)) for block in whole)
+    header = lone_header(
+        [(number, [line.strip().strip('"')]) for number, line in lines], settings.renamed, place, tally
+    )
+    widest = [max(splits, key=lambda row: len(row[1])) for splits in zip(*openings.values(), strict=True)]
+    if not header.number and kind != "txt" and (settings.renamed or _is_table(lines, widest, kind)):
+        raise no_header(widest, settings.renamed, place)
+    return (PendingRows(partial(block.as_urls, place, header.number), len(block.text)) for block in blocks)
 
 
 def _opening_lines(blocks: Iterator[TextBlock]) -> tuple[list[TextBlock], list[tuple[int, str]]]:

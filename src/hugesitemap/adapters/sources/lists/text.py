@@ -58,7 +58,8 @@ def text_pieces(stream: Any, name: str, encoding: str) -> Iterator[str]:
         except UnicodeError:
             raise _not_text(name, line, decoder.encoding.name) from None
         if ("\0" in text or not text.isascii()) and (found := re.search(_NOT_TEXT, text)):
-            raise _not_text(name, line + text.count("\n", 0, found.start()), decoder.encoding.name)
+            line += text.count("\n", 0, found.start())
+            raise _not_text(name, line, decoder.encoding.name, has_nul=found[0] == "\0")
         line += text.count("\n")
         yield text.replace("\ufeff", "")  # Files that were joined with `cat` have a mark in the middle too.
 
@@ -76,8 +77,9 @@ def text_blocks(pieces: Iterable[str], name: str) -> Iterator[TextBlock]:
         yield TextBlock(line, rest)
 
 
-def _not_text(name: str, line: int, encoding: str) -> SourceError:
+def _not_text(name: str, line: int, encoding: str, *, has_nul: bool = False) -> SourceError:
+    cause = ": it has a NUL byte, as UTF-16 and damaged files do" if has_nul else ""
     return SourceError(
-        f"{name}, line {line} is not {encoding.upper()} text. Save the file as UTF-8, or name its encoding, "
-        "as in --encoding cp1252 (encoding in [[site.list]])."
+        f"{name}, line {line} is not {encoding.upper()} text{cause}. Save the file as UTF-8, or name its "
+        "encoding, as in --encoding cp1252 (encoding in [[site.list]])."
     )

@@ -59,7 +59,9 @@ def workbook_rows(stream: Any, name: str, settings: ListSettings, tally: Tally) 
         account_for(header, sheet.opening, settings.renamed, place, tally)
         rows = (row for row in rows if row[0] > header.number)
     else:
-        lone = lone_header([(number, [_only_value(cells)]) for number, cells in sheet.opening], settings.renamed)
+        lone = lone_header(
+            [(number, [_only_value(cells)]) for number, cells in sheet.opening], settings.renamed, place, tally
+        )
         rows = (row for row in rows if row[0] != lone.number)
     with _refusing_damage(name):
         while some := list(islice(rows, _ROWS_AT_ONCE)):

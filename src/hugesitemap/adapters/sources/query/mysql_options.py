@@ -8,6 +8,7 @@ import ssl
 from typing import Any
 from urllib.parse import urlsplit
 
+from pymysql import VERSION
 from pymysql.charset import charset_by_name
 
 from ....domain.errors import ConfigurationError
@@ -106,6 +107,10 @@ def _tls(given: dict[str, str]) -> dict[str, Any]:
         )
     if not is_required:
         return {"ssl_disabled": flags.get("ssl_disabled", False)}
+    if VERSION < (1, 2):
+        raise ConfigurationError(
+            "this PyMySQL falls back to plain text if a server offers no TLS. Install 1.2 or later."
+        )
     if "ssl_key" in given and "ssl_cert" not in given:
         raise ConfigurationError("ssl_key needs ssl_cert. Add the certificate that belongs to the key.")
     try:
