@@ -4,18 +4,13 @@ from __future__ import annotations
 
 import os
 
+from ...application.omissions import ROBOT
 from ...application.request import GenerateRequest, absolute
 from ...domain.locations import is_local
-from ...domain.sitemap.batch import Batch
-from ...domain.tally import Tally
-from ...domain.urls import origin_of
 from ...domain.web.robots import MAX_ROBOTS_BYTES, Robots, robots_url
 from ..stores.served_files import file_serving
 from .access import unreadable
 from .tree import Tree
-
-_AGENT = "googlebot"
-"""As for noindex: Google reports a listed page that is closed to its robot as an error."""
 
 
 class TreeRobots:
@@ -34,23 +29,9 @@ class TreeRobots:
                     body = file.read(MAX_ROBOTS_BYTES)
             except OSError as error:
                 raise unreadable(self._path, error, "set respect_robots = false (--ignore-robots)") from error
-        self._rules = Robots(body, _AGENT).below(tree.url_prefix)
-        self._url = url
-
-    def open_part(self, batch: Batch, tally: Tally) -> Batch:
-        closed = self._rules.closed(batch.locs)
-        # It may always be fetched. Left as the only URL of a closed site, it would hide that the sitemap is empty.
-        if not self._rules.allows(origin_of(self._url)) and self._url in batch.locs:
-            closed.append(batch.locs.index(self._url))
-        if not closed:
-            return batch
-        tally.skip_all("robots_txt", [batch.locs[at] for at in closed])
-        keep = [True] * len(batch)
-        for at in closed:
-            keep[at] = False
-        return batch.where(keep)
+        self.rules = Robots(body, ROBOT).below(tree.url_prefix)
 
     def rule_against(self, url: str) -> str:
         """Empty for a URL that is open."""
-        rule = self._rules.rule_against(url)
+        rule = self.rules.rule_against(url)
         return rule and f"{self._path}, {rule}"

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ...application.omissions import open_part
 from ...application.ports import Workspace
 from ...application.request import DirectoryRequest
 from ...application.sources import Fate, SourceFacts
@@ -43,7 +44,7 @@ class DirectorySource:
 
     def batches(self, workspace: Workspace) -> Iterator[Batch]:
         tree, directory, tally = self._tree, self._tree.directory, Tally()
-        robots = TreeRobots(tree, workspace.request)
+        robots = TreeRobots(tree, workspace.request).rules
         settings, root = tree.start(workspace.request, workspace.state.path, workspace.now)
         if self._holds_nothing(settings, root):
             workspace.tally.empty_directories[tree.url_prefix] = str(tree.root)
@@ -53,7 +54,7 @@ class DirectorySource:
 
             batches = BuiltSite(tree, replace(workspace, tally=tally)).entries(batches)
         priority, listed = default_priority_text(self._default_priority), 0
-        for batch in filter(None, (robots.open_part(batch, tally) for batch in batches)):
+        for batch in filter(None, (open_part(batch, robots, tally) for batch in batches)):
             batch.priorities = [priority] * len(batch)
             listed += len(batch)
             yield batch
