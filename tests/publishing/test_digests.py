@@ -1,11 +1,14 @@
 """Content digests travel with the published set, and are no change to a search engine."""
 
+import gzip
 import json
+import re
+import zlib
 from hashlib import sha256
 
 import pytest
-from support.runs import URL, snapshot, written
-from support.sitemaps import fields_by_loc, parse
+from support.runs import URL, from_rows, snapshot, written
+from support.sitemaps import fields_by_loc, parse, xml_bytes
 
 from hugesitemap import GenerateRequest, generate_sitemap
 from hugesitemap.application.ordering import in_order
@@ -76,3 +79,24 @@ def test_stored_digests_are_as_the_manual_defines_them(text):
     columns = [batch.locs, ["2026-01-01", ""], ["", ""], ["0.5000"] * 2, ["", image]]
     assert entries_digest(batch.packed()) == sha256(b"".join(digest_of(*each) for each in columns)).hexdigest()[:32]
     assert contents_digest(batch.packed()) == digest_of("ab", "").hex()[:16]
+
+
+def as_format_1(xml):
+    """Whose digests we can no longer work out. Here they are ours with other first digits."""
+    xml = re.sub(rb" sources=\S+", b"", xml.replace(b"format=2", b"format=1"))
+    xml = re.sub(rb"(entries=|children=|,)[0-9a-f]{4}", rb"\g<1>0000", xml)
+    blank = re.sub(rb"crc32=\w+", b"crc32=00000000", xml)
+    return blank.replace(b"crc32=00000000", b"crc32=%08x" % zlib.crc32(blank))
+
+
+def test_format_1_files_with_extensions_keep_their_dates(tmp_path):
+    output, settings = tmp_path / "out" / "sitemap.xml.gz", {"max_urls": 2, "delta_keep": 2}
+    rows = [{"loc": f"/{number}", "lastmod": "2026-01-01", "images": ["/i.png"]} for number in range(5)]
+    from_rows(output, rows[:4], **settings)
+    from_rows(output, rows, **settings)
+    for path in output.parent.iterdir():
+        path.write_bytes(gzip.compress(as_format_1(xml_bytes(path))))
+    dates = fields_by_loc(parse(output))
+    result = from_rows(output, rows, **settings)
+    assert (result.added, result.changed, result.removed, fields_by_loc(parse(output))) == (0, 0, 0, dates)
+    assert from_rows(output, rows, **settings).status == "unchanged"

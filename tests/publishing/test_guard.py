@@ -168,6 +168,13 @@ def test_sources_are_judged_against_a_set_that_remembers_none(output, change):
     assert run(output, *named(SITE | {"articles": urls("a", 110, 410), "offer": urls("o", 1, 2)})).removed == 111
 
 
+def test_an_empty_source_excuses_no_other_in_a_set_that_remembers_none(output):
+    write_unmarked_set(output.parent, [urls("p", 500), urls("sale", 900)])
+    sale = Named("sale", [], may_be_empty=True)
+    assert "query shop" in refused(output, sale, Named("shop", urls("p", 300)))
+    assert run(output, sale, Named("shop", urls("p", 490))).removed == 910
+
+
 def test_a_builders_sitemap_for_another_address_is_nothing_to_lose(output):
     write_unmarked_set(output.parent, [urls("p", 20)])
     output.write_text(output.read_text().replace(URL, "http://localhost:1313/"))

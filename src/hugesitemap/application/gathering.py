@@ -19,6 +19,7 @@ from .sources import ChangeFeed, Fate, SourceFacts, Witness
 
 _MOST_AT_ONCE = 4
 """Each open source holds some megabytes, so more than these are read one after the other."""
+_LONGEST_FOLDER = 300
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Reading:
 
     @property
     def record(self) -> SourceRecord:
-        folder = self.first[: self.first.rfind("/") + 1]
+        folder = self.first[: self.first.rfind("/", 0, _LONGEST_FOLDER) + 1]
         while not self.last.startswith(folder):
             folder = folder[: folder.rfind("/", 0, -1) + 1]
         read_up_to = self.source.read_up_to if isinstance(self.source, ChangeFeed) else None

@@ -78,7 +78,7 @@ def reading_of(given: Any, number: int) -> Reading:
     if isinstance(source, Described):
         return Reading(source, source.facts)
     name = type(source).__name__
-    return Reading(source, SourceFacts(name, f"source {number} ({name})", hosts=tuple(getattr(source, "hosts", ()))))
+    return Reading(source, SourceFacts(name, f"source {number} ({name})"))
 
 
 def completed(request: GenerateRequest, sources: Sequence[SourceFacts]) -> GenerateRequest:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from ...domain.publishing import guard
@@ -96,23 +96,19 @@ class Judge:
                 raise guard.too_much_lost(reading.facts.label, loss, self._max_shrink, self._notes)
             raise guard.empty_source(reading.facts.label, loss if before.key else loss._replace(before=0), self._notes)
 
-    def _estimates(self, readings: Iterable[Reading], added: Counter[int]) -> dict[int, SourceRecord]:
-        """For a set that remembers no sources: a lost URL was an empty source's, or that of the nearest around it."""
+    def _estimates(self, readings: Sequence[Reading], added: Counter[int]) -> dict[int, SourceRecord]:
+        """For a set that remembers no sources: a lost URL was that of the source whose folder is nearest around it."""
         records = [reading.record for reading in readings]
-        if not all(record.urls for record in records):
-            empty = [place for place, record in enumerate(records) if not record.urls]
-            return {place: SourceRecord("", self._gone, records[place].folder) for place in empty}
         folders = Counter(record.folder for record in records)
         nearest_first = sorted(folders, key=len, reverse=True)
-        lost = Counter(
-            next(filter(loc.startswith, nearest_first), None)
-            for loc in chain.from_iterable(self._changes.locs(REMOVED, UNLISTED))
-        )
-        return {
-            place: SourceRecord("", record.urls - added[place] + lost[record.folder], record.folder)
-            for place, record in enumerate(records)
-            if folders[record.folder] == 1
-        }
+        lost = Counter(next(filter(loc.startswith, nearest_first), None) for loc in self._lost(""))
+        estimates: dict[int, SourceRecord] = {}
+        for place, (_, urls, folder, _) in enumerate(records):
+            if not urls and not readings[place].facts.may_be_empty:
+                return {place: SourceRecord("", self._gone, folder)}
+            if folders[folder] == 1 or not urls:
+                estimates[place] = SourceRecord("", urls - added[place] + lost.pop(folder, 0), folder)
+        return estimates
 
     def _check_folders(self, gathering: Gathering, excused: list[SourceRecord]) -> None:
         if self._changes.counts[REMOVED] < HARMLESS_LOSS or not gathering.has_folders:

@@ -14,7 +14,7 @@ from ...domain.publishing.shards import Shard, ShardCutter, ranges_of
 from ...domain.sections import MAIN, Router
 from ...domain.sitemap.batch import Batch, PackedBatch
 from ...domain.sitemap.digests import entries_digest
-from ...domain.sitemap.limits import MAX_NEWS_ENTRIES
+from ...domain.sitemap.limits import MAX_BYTES, MAX_NEWS_ENTRIES
 from .change_log import ChangeLog
 from .comparer import Comparer
 from .draft import Draft, DraftFile
@@ -23,6 +23,8 @@ from .shelf import Shelf
 
 _MOST_SECTIONS_AT_ONCE = 3
 """Each holds up to two shards in memory, so more than these wait on disk."""
+_MOST_ENTRY_POINT_BYTES = MAX_BYTES - (1 << 20)
+"""Its mark also holds what is remembered of each source."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class Sharding:
         for section in self._request.sections:
             self._add_shards(section.name, self._cutters[section.name].finish())
         last, only = list(self._cutters[MAIN].finish()), None
-        if not self._draft.children and len(last) == 1:
+        if not self._draft.children and len(last) == 1 and last[0].xml_bytes < _MOST_ENTRY_POINT_BYTES:
             only = OnlyShard(self._part_for(MAIN, last[0]), last[0].entries)
             self._comparer.compare(only.part, last.pop(), entries_digest(only.entries))
         self._add_shards(MAIN, last)

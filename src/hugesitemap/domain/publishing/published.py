@@ -47,8 +47,8 @@ class Child:
 
     @property
     def agrees_with_index(self) -> bool:
-        mark = self.file.mark
-        return self.file.condition == "intact" and (mark.format_1_digest or mark.digest).startswith(self.index_digest)
+        digests = (self.file.mark.digest, self.file.mark.format_1_digest)
+        return self.file.condition == "intact" and any(each.startswith(self.index_digest) for each in digests)
 
 
 @dataclass(frozen=True)
