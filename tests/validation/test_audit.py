@@ -66,15 +66,50 @@ def test_every_kind_of_fault_is_found_and_nothing_else(cli, site):
         ["sample-redirect", "error", "/old", "/sitemap.xml:7"],
         ["sample-status", "error", "/deleted", "/sitemap.xml:8"],
     ]
+    assert rows[4][4] == "/closed: robots.txt, line 3, 'Disallow: /closed'"
     assert [row[4] for row in rows[-2:]] == ["/old: it redirects to /b", "/deleted: it answers 404"]
     report = html.parse("audit.html")
     assert report.xpath("//h1/text() | //h2/text()")[:3] == ["6 errors to fix, and 3 warnings", "Errors", "Warnings"]
+
+
+def test_a_link_that_is_broken_on_every_page_hides_no_other(cli, site):
+    many = {f"/p{number}": page("/gone", f"/#{number}") for number in range(12)}
+    site.pages |= {"/b": page(*many), **many, "/p9": page("/gone", "/lost")}
+    (broken, _) = cli("audit", site.url, "--format", "json").json["findings"]
+    assert (broken["count"], {each["url"] for each in broken["examples"]}) == (
+        13,
+        {f"{site.url}/gone", f"{site.url}/lost"},
+    )
 
 
 def test_a_crawl_that_was_cut_short_calls_no_page_an_orphan(cli, site):
     record = cli("audit", site.url, "--max-pages", "1", "--format", "json").json
     assert (record["findings"], record["complete"]) == ([], False)
     assert "none is called an orphan" in record["notes"][0]
+
+
+@pytest.mark.parametrize("command", ["audit", "validate --sample all"])
+def test_a_listed_link_that_acts_is_never_requested(command, cli, site):
+    list_pages(site, "/", "/a", "/b", "/logout", "/posts/7/approve")
+    record = cli(*command.split(), site.url, "--header", "Cookie: id=1", "--format", "json").json
+    assert [(each["code"], each["count"]) for each in record["findings"]] == [("sample-acts", 2)]
+    assert not {"/logout", "/posts/7/approve"} & set(site.asked)
+
+
+def test_further_pages_of_a_list_are_missing_only_from_a_sitemap_that_has_some(cli, site):
+    site.pages |= {"/a": page("/a/page/2/"), "/a/page/2/": page("/a/page/3/"), "/a/page/3/": page("/b", "/")}
+    run, rows = findings(cli, site)
+    assert (rows, "Not called missing: 2 further pages" in run.out) == ([], True)
+    list_pages(site, "/", "/a", "/b", "/a/page/2/")
+    assert [row[::2][:2] for row in findings(cli, site)[1]] == [["missing", "/a/page/3/"]]
+
+
+def test_an_app_s_empty_shells_are_no_orphans(cli, site):
+    shell = '<title>App</title><body><div id="root"></div><script type="module" src="/app.js"></script>'
+    site.pages |= {"/": shell, "/a": shell}
+    list_pages(site, "/", "/a")
+    run, rows = findings(cli, site)
+    assert ([row[0] for row in rows], "--render" in run.out) == (["sample-shell"] * 2, True)
 
 
 def test_an_excluded_url_is_not_fetched_though_it_is_listed(cli, site):

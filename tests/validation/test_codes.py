@@ -129,12 +129,12 @@ ANSWERS = {
     "sample-shell": ("/a", SHELL, SHELL.replace("</div>", "<h1>Shop</h1><p>Real words.</p><a href=/b>More</a></div>")),
     "sample-canonical": ("/a", '<link rel="canonical" href="/b">', '<link rel="canonical" href="/a">'),
 }
-OF_AN_AUDIT = ("missing", "orphan", "broken-link")
-"""Tested in test_audit.py."""
+TESTED_APART = ("missing", "orphan", "broken-link", "sample-acts")
+"""In test_audit.py."""
 
 
 def test_every_code_is_tested_and_documented():
-    assert {*FILES, *ANSWERS, *OF_AN_AUDIT} == set(CODES)
+    assert {*FILES, *ANSWERS, *TESTED_APART} == set(CODES)
     manual = (Path(__file__).parents[2] / "docs" / "validating.md").read_text(encoding="utf-8")
     documented = dict(re.findall(r"^\| `([a-z-]+)` \| (error|warning) \|", manual, re.MULTILINE))
     assert documented == {code: rule.severity for code, rule in CODES.items()}

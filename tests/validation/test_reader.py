@@ -226,6 +226,7 @@ OPENING = f"<urlset {XMLNS}>"
         pytest.param(bomb(SITE, b"a"), "oversized", id="bomb-of-one-line"),
         pytest.param(bomb(SITE, b"\n"), "oversized", id="bomb-of-empty-lines"),
         pytest.param("Warning: no database<br />\n<b>Fatal error</b>", "html-page", id="php-error"),
+        pytest.param(with_doctype("[%p;]", "a&e;b"), "xml-malformed", id="entity-that-might-be-declared"),
         pytest.param(urlset(url("/a")) + urlset(url("/b")), "xml-malformed", id="two-files-joined"),
         pytest.param(urlset(*[url("/a", "<x:y/>")] * 300)[:-4], "xml-malformed", id="cut-short-after-many-slips"),
         pytest.param(urlset(url("/é")).encode("latin-1"), "encoding", id="latin-1"),

@@ -1,5 +1,6 @@
 import os
 import random
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -12,11 +13,13 @@ from support.validation import SITE, tags, url, urlset
 
 from hugesitemap.adapters.report import SiteStatistics, write_run_report, write_validation_report
 from hugesitemap.adapters.report.charts import Bar, lastmod_histogram, path_bars
-from hugesitemap.adapters.report.reasons import REASONS
+from hugesitemap.adapters.report.reasons import EFFECTS, REASONS
 from hugesitemap.application.result import FileSummary, GenerateResult, NotifyOutcome
+from hugesitemap.domain.crawl.records import FETCHED
 from hugesitemap.domain.errors import SitemapError, SourceError
 from hugesitemap.domain.sitemap.batch import Batch
 from hugesitemap.domain.tally import Tally
+from hugesitemap.domain.validation.codes import CODES
 
 
 def watched(paths, lastmods=None):
@@ -117,6 +120,19 @@ def test_a_validation_s_report_says_where_the_rest_is_and_names_no_local_folder(
     assert "These are 50 of 70. All are in all.csv." in text
     assert "in sitemap.xml, line 3" in text
     assert str(tmp_path) not in text
+
+
+def test_every_reason_has_words():
+    root = Path(__file__).parents[2]
+    source = "".join(path.read_text(encoding="utf-8") for path in (root / "src").rglob("*.py"))
+    counted = set(re.findall(r'\b_?(?:skip|drop)(?:_all)?\(\s*(?:\w*tally, )?"([a-z_]+)"', source))
+    manual = "".join(path.read_text(encoding="utf-8") for path in (root / "docs").glob("*.md"))
+    tables = re.findall(r"^\| (?:Reason|Outcome|Counted as) \|.*\n((?:\|.*\n)+)", manual, re.MULTILINE)
+    first_cells = re.findall(r"^\|([^|]*)\|", "".join(tables), re.MULTILINE)
+    documented = set(re.findall(r"`([a-z_]+)`", "".join(first_cells)))
+    assert min(len(counted), len(documented)) > 15
+    assert {*counted, *documented, *FETCHED} - set(REASONS) == set()
+    assert set(EFFECTS) <= set(CODES)
 
 
 def test_a_report_that_cannot_be_written_says_so(tmp_path):

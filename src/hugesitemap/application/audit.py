@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import chain, groupby, islice
 
-from ..domain.crawl.records import FETCHED
+from ..domain.crawl.records import FETCHED, SHELL
 from ..domain.urls import origin_of
 from ..domain.validation.codes import CODE_OF_OUTCOME
 from ..domain.validation.outcome import Audit
@@ -16,6 +17,7 @@ from .crawl.inspection import CrawledSite, UrlReport
 from .validate.run import Entry, SetCheck
 
 _URLS_AT_ONCE = 1_000
+_PAGE_NUMBER = re.compile(r"/page/\d+/?$|[?&]paged?=\d+$")
 
 
 def listed_urls(check: SetCheck) -> Iterator[list[str]]:
@@ -24,34 +26,43 @@ def listed_urls(check: SetCheck) -> Iterator[list[str]]:
         yield part
 
 
-def audit(url: str, check: SetCheck, site: CrawledSite) -> Audit:
+def audit(url: str, check: SetCheck, site: CrawledSite, rule_against_google: Callable[[str], str]) -> Audit:
     """`check` has checked its files, and `site` was crawled with its `listed_urls`."""
     unfetched: Counter[str] = Counter()
-    check.check_pages(_judge_entries(check, site, origin_of(url), unfetched))
-    pages = _note_missing(check, site)
+    check.check_pages(_judge_entries(check, site, origin_of(url), rule_against_google, unfetched))
+    pages, further_pages = _note_missing(check, site)
     for target, problem, page in site.broken_links():
         check.findings.add("broken-link", page, 0, f"{target}: {problem}", target)
     notes = list(site.tally.warnings)
     if not site.is_complete:
-        notes.append("A limit ended the crawl early, so more pages may be missing, and none is called an orphan.")
+        notes.append(
+            "The crawl could not follow every link, so more pages may be missing, and none is called an orphan."
+        )
     if unfetched:
         reasons = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in unfetched.most_common())
         notes.append(f"The crawl's rules kept it from checking {counted(unfetched.total(), 'listed URL')}: {reasons}.")
+    if further_pages:
+        notes.append(
+            f"Not called missing: {counted(further_pages, 'further page')} of lists, such as page 2 of an archive. "
+            "The sitemap lists none of these, as is usual."
+        )
     return Audit(check.outcome(url), pages, site.is_complete, notes)
 
 
-def _judge_entries(check: SetCheck, site: CrawledSite, origin: str, unfetched: Counter[str]) -> Iterator[Entry]:
+def _judge_entries(
+    check: SetCheck, site: CrawledSite, origin: str, rule_against_google: Callable[[str], str], unfetched: Counter[str]
+) -> Iterator[Entry]:
     """Yields those that the crawl has no answer for: other sites' URLs, and spellings that it did not request."""
     for entry in check.entries():
         url, file, line = entry
         report = site.find(url)
-        if report is None:
-            unfetched["max_pages"] += 1
-        elif report.outcome not in (*FETCHED, *CODE_OF_OUTCOME):
-            if report.outcome == "out_of_scope" and origin_of(url) != origin:
-                yield entry
-            else:
-                unfetched[report.outcome] += 1
+        outcome = report.outcome if report else "max_pages"
+        if outcome == "robots_txt" and (rule := rule_against_google(url)):
+            check.note_page(entry, ("sample-blocked", f"robots.txt, {rule}"))
+        elif outcome == "out_of_scope" and origin_of(url) != origin:
+            yield entry
+        elif report is None or not (outcome in FETCHED or outcome in CODE_OF_OUTCOME):
+            unfetched[outcome] += 1
         elif report.url != _page_of(url):
             yield entry
         else:
@@ -62,29 +73,40 @@ def _judge_entries(check: SetCheck, site: CrawledSite, origin: str, unfetched: C
 
 
 def _fault(report: UrlReport) -> tuple[str, str] | None:
-    code = CODE_OF_OUTCOME.get(report.outcome)
+    code = "sample-shell" if report.detail == SHELL else CODE_OF_OUTCOME.get(report.outcome)
     if code == "sample-redirect" and report.end:
         is_dead_end = CODE_OF_OUTCOME.get(report.end_outcome) == "sample-status"
         return code, f"it redirects to {report.end}{', which is broken' if is_dead_end else ''}"
-    return (code, report.detail or report.outcome.replace("_", " ")) if code else None
+    return (code, report.detail or "it was not fetched") if code else None
 
 
-def _note_missing(check: SetCheck, site: CrawledSite) -> int:
-    """Returns the number of indexable pages. The bare key of a listed URL sorts just before its page's line."""
-    pages = 0
+def _note_missing(check: SetCheck, site: CrawledSite) -> tuple[int, int]:
+    """Returns the number of indexable pages, and that of the further pages of lists, which are not among them."""
+    pages, further_pages, lists_paging = 0, 0, False
     with closing(check.new_sorter()) as sorter:
         for urls in listed_urls(check):
             sorter.add([site.key(url) for url in urls])
+            lists_paging = lists_paging or any(map(_PAGE_NUMBER.search, urls))
         for report in site.urls():
-            if report.is_indexable:
+            if report.is_indexable and not lists_paging and _is_further_page(report.url, site):
+                further_pages += 1
+            elif report.is_indexable:
                 pages += 1
                 sorter.add([f"{site.key(report.url)}\t{report.url}\t{report.referrer}"])
+        # The bare key of a listed URL sorts just before its page's line.
         lines = (line.split("\t") for line in chain.from_iterable(sorter.sorted_chunks()))
         for _, same_page in groupby(lines, lambda parts: parts[0]):
             if len(first := next(same_page)) > 1:
                 _, url, referrer = first
                 check.findings.add("missing", referrer, 0, url, url)
-    return pages
+    return pages, further_pages
+
+
+def _is_further_page(url: str, site: CrawledSite) -> bool:
+    """Of a list whose first page exists."""
+    first = _PAGE_NUMBER.sub("", url)
+    reports = [site.find(each) for each in (first, first + "/") if origin_of(each)] if first != url else []
+    return any(report and report.is_indexable for report in reports)
 
 
 def _page_of(url: str) -> str:

@@ -32,4 +32,4 @@ def audit_site(
         check.check_files()
         with display(monitor := Monitor()):
             site = cleanup.enter_context(inspect_site(settings, listed_urls(check), monitor))
-        return audit(settings.url, check, site)
+        return audit(settings.url, check, site, session.rules.rule_against)

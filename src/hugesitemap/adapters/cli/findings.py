@@ -19,6 +19,7 @@ from .terminal import say
 
 if TYPE_CHECKING:
     from ...application.validate.ports import Progress
+    from ...domain.validation.findings import Example
     from ...domain.validation.outcome import Validation
     from .invocation import Invocation
 
@@ -64,13 +65,19 @@ def finding_lines(validation: Validation) -> Iterator[str]:
         rule, shown = finding.rule, finding.examples[:_SHOWN_EXAMPLES]
         times = f" ({finding.count:,} times)" if finding.count > 1 else ""
         yield f"{rule.severity} [{finding.code}] {rule.title}{times}"
-        for each in shown:
-            on_page = f"{each.detail} (linked from {each.file})" if each.file else each.detail
-            yield f"  {on_page}" if finding.code in FOUND_ON_PAGES else f"  {each.place}: {each.detail}"
+        yield from (f"  {_example_line(finding.code, each)}" for each in shown)
         if finding.count > len(shown):
             yield f"  and {finding.count - len(shown):,} more ({rest})"
         yield f"  Remedy: {rule.remedy}"
         yield ""
+
+
+def _example_line(code: str, example: Example) -> str:
+    if code in FOUND_ON_PAGES:
+        return f"{example.detail} (linked from {example.file})" if example.file else example.detail
+    # Many sitemaps are one long line, so its number does not say which entry is meant.
+    is_named = example.url in (example.file, "") or example.url[:100] in example.detail
+    return f"{example.place}: {example.detail}" + ("" if is_named else f" ({example.url[:200]})")
 
 
 def totals(validation: Validation) -> str:

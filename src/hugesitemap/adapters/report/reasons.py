@@ -35,6 +35,7 @@ REASONS = {
     "directory_link": Reason("Links to folders", "Their files would be listed a second time."),
     "link_loop": _problem("Links that go in a circle", "They lead back to a folder above them."),
     "broken_link": _problem("Links to missing files", "What they point to is no longer there."),
+    "odd_key": _problem("Odd names in the bucket", 'They hold "//", ".." or a control character, so no address fits.'),
     "special_file": Reason("Not ordinary files", "Pipes, sockets and devices cannot be pages."),
     "vanished": Reason("Deleted meanwhile", "They were removed while the run was reading the folder."),
     "no_index_page": Reason("Folders with no page", "With no index page, their address shows nothing to read."),
@@ -55,9 +56,20 @@ REASONS = {
     "document": Reason("Documents", "PDF, Office and similar files are listed only on request."),
     "not_a_page": Reason("Not pages", "Images, styles, scripts and other files that are parts of pages."),
     "robots_txt": Reason("Closed by robots.txt", "The site asks search engines not to fetch these."),
-    "out_of_scope": Reason(
-        "Outside the crawl", "Links to other sites, or to parts of this one that were not asked for."
+    "closed_to_google": _problem("Closed to Google", "robots.txt lets other robots read these, but not Google's."),
+    "acting_link": Reason("Links that do something", "They log out, delete or buy, so they were never opened."),
+    "admin_area": Reason("Administration", "These were not opened, since the crawl was logged in."),
+    "unknown_parameter": Reason(
+        "Links that might do something", "They were not opened, since the crawl was logged in."
     ),
+    "needs_login": Reason("Behind the login", "Search engines cannot see them."),
+    "utility_page": Reason("Logins, baskets and forms", "Nobody looks for them in a search engine."),
+    "other_view": Reason("Sorted or filtered views", "Each shows the same list as another page."),
+    "view_of_a_view": Reason("Combinations of filters", "There are too many to open, and they show nothing new."),
+    "paging": Reason("Further pages of lists", "They were read for their links only."),
+    "not_included": Reason("Outside the chosen part", "The crawl was told to keep to another part of the site."),
+    "only_the_start": Reason("The start page", "It lies outside the part of the site that was asked for."),
+    "out_of_scope": Reason("Links that lead away", "They are on other sites."),
     "excluded": Reason("Excluded", "The crawl's settings say not to fetch these."),
     "nofollow_link": Reason("Links marked nofollow", "The site asks search engines not to follow any link to these."),
     "too_deep": Reason("Too many clicks away", "They lie past the depth that the crawl was given."),
@@ -106,6 +118,7 @@ EFFECTS = {
     "sample-blocked": "The sitemap names pages that search engines are told not to fetch.",
     "sample-canonical": "These pages say that they are copies of another, so search engines will show that one.",
     "sample-shell": "Without a browser, there is no telling whether they are real pages.",
+    "sample-acts": "A search engine that opens such an address sets off its action.",
     "sitemap-blocked": "Google does not see any page in this file.",
     "child-missing": "Search engines do not see any page in this file.",
     "loc-duplicate": "It does no harm, but the dates may disagree.",

@@ -6,6 +6,8 @@ from concurrent.futures import Future
 from functools import partial
 from multiprocessing.pool import ThreadPool
 
+from ...domain.crawl.actions import acting_word
+from ...domain.crawl.records import SHELL
 from ...domain.validation.codes import CODE_OF_OUTCOME
 from ...domain.web.page import Page, why_unlisted
 from ...domain.web.response import FetchError, StatusError
@@ -20,18 +22,20 @@ _CONNECTIONS = 4
 Fault = tuple[str, str] | None
 
 
-def inspect_pages(web: Web, rules: GooglebotRules, urls: list[str]) -> list[Fault]:
+def inspect_pages(web: Web, rules: GooglebotRules, urls: list[str], *, logged_in: bool) -> list[Fault]:
     faults: Future[list[Fault]] = Future()
     pages = [(url.partition("#")[0], rules.of(url)) for url in urls]
     # Unlike an executor's, these threads do not hold up an interrupted process while a server stalls.
     with ThreadPool(_CONNECTIONS) as threads:
-        threads.starmap_async(partial(_fault, web), pages, 1, faults.set_result, faults.set_exception)
+        threads.starmap_async(partial(_fault, web, logged_in), pages, 1, faults.set_result, faults.set_exception)
         return result_of(faults) if pages else []
 
 
-def _fault(web: Web, url: str, robots: Robots | FetchError) -> Fault:
+def _fault(web: Web, logged_in: bool, url: str, robots: Robots | FetchError) -> Fault:
     if isinstance(robots, Robots) and (rule := robots.rule_against(url)):
         return "sample-blocked", f"robots.txt, {rule}"
+    if word := acting_word(url, logged_in=logged_in):
+        return "sample-acts", f"it holds {word!r}"
     try:
         response = web.get(url, redirects=0)
     except FetchError as error:
@@ -46,4 +50,4 @@ def _fault(web: Web, url: str, robots: Robots | FetchError) -> Fault:
     page.add_headers(response.headers)
     if reason := why_unlisted(page):
         return CODE_OF_OUTCOME[reason[0]], reason[1]
-    return ("sample-shell", "it has no content before its scripts run") if page.is_shell else None
+    return ("sample-shell", SHELL) if page.is_shell else None

@@ -44,7 +44,7 @@ class ReadingSession(ExitStack):
         if is_web_address(target):
             from .web import WebFiles
 
-            return WebFiles(target, self._web, self._rules, self.folder)
+            return WebFiles(target, self._web, self.rules, self.folder)
         if bucket_place(target):
             from .bucket import BucketFiles
 
@@ -54,7 +54,7 @@ class ReadingSession(ExitStack):
     def inspect_pages(self, urls: list[str]) -> list[tuple[str, str] | None]:
         from .pages import inspect_pages
 
-        return inspect_pages(self._web, self._rules, urls)
+        return inspect_pages(self._web, self.rules, urls, logged_in=bool(self._headers))
 
     @cached_property
     def _web(self) -> Web:
@@ -64,7 +64,7 @@ class ReadingSession(ExitStack):
         return self.enter_context(web)
 
     @cached_property
-    def _rules(self) -> GooglebotRules:
+    def rules(self) -> GooglebotRules:
         from .web import GooglebotRules
 
         return GooglebotRules(self._web)

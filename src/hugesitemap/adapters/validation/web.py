@@ -34,6 +34,10 @@ class GooglebotRules:
     def of(self, url: str) -> Robots | FetchError:
         return self._of_site(origin_of(url))
 
+    def rule_against(self, url: str) -> str:
+        rules = self.of(url)
+        return rules.rule_against(url) if isinstance(rules, Robots) else ""
+
     def _load(self, site: str) -> Robots | FetchError:
         try:
             return self._web.robots(site, "googlebot")
@@ -70,10 +74,7 @@ class WebFiles(Downloads):
         return [Place(url, url, site) for url in urls or [site + "sitemap.xml"]]
 
     def rule_against(self, place: Place) -> str:
-        for url in filter(None, (place.name, place.moved_to)):
-            if isinstance(rules := self._rules.of(url), Robots) and (rule := rules.rule_against(url)):
-                return rule
-        return ""
+        return self._rules.rule_against(place.name) or self._rules.rule_against(place.moved_to or place.name)
 
     def download(self, place: Place, file: IO[bytes]) -> Place:
         try:

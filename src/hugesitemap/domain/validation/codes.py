@@ -117,6 +117,9 @@ CODES = {
         "A listed page is empty until its scripts run",
         "It may be a page or an error: `hugesitemap audit --render` looks at it in a browser.",
     ),
+    "sample-acts": _warning(
+        "A listed URL seems to log out, delete or buy", "It was not fetched. If it does that, stop listing it."
+    ),
     "missing": _warning("A page is missing from the sitemap", "List it, or mark it noindex if it should not be found."),
     "orphan": _warning("No link leads to a listed page", "Link to it from another page, or stop listing it."),
     "broken-link": _error("A link is broken", "Correct or remove the link, or redirect the address that it names."),
@@ -131,7 +134,8 @@ CODE_OF_OUTCOME = {
     "redirect": "sample-redirect",
     "meta_refresh": "sample-redirect",
     "noindex": "sample-noindex",
-    "robots_txt": "sample-blocked",
+    "closed_to_google": "sample-blocked",
+    "acting_link": "sample-acts",
     "other_canonical": "sample-canonical",
 }
 """The reasons for which a crawl would not list a page, as findings about a sitemap that does."""

@@ -11,6 +11,7 @@ from .codes import CODES, FindingKind
 
 EXAMPLES = 10
 EXAMPLES_FOR_A_REPORT = 50
+_PAGES_OF_ONE_LINK = 3
 _DETAIL_LENGTH = 300
 
 
@@ -52,6 +53,9 @@ class Findings:
         finding = self._group(code)
         finding.count += 1
         if len(finding.examples) < self.most_examples:
+            # One dead link in a footer must not crowd out all the others.
+            if code == "broken-link" and [each.url for each in finding.examples].count(url) >= _PAGES_OF_ONE_LINK:
+                return
             shown = detail if len(detail) <= _DETAIL_LENGTH else detail[:_DETAIL_LENGTH] + "..."
             finding.examples.append(Example(file, line, shown, url[:MAX_URL_LENGTH]))
 

@@ -114,18 +114,20 @@ class SitemapReader:
             self._columns.read(self._finished())
             self._columns.finish(root)
         except etree.XMLSyntaxError as error:
-            unread = chain([stretch.partition(f"{self._root_name}>".encode())[2]], stretches)
-            yield from self._after(error, unread)
+            yield from self._after(error, stretch, stretches)
         yield self._take()
 
-    def _after(self, error: etree.XMLSyntaxError, unread: Iterator[bytes]) -> Iterator[RawBatch]:
+    def _after(self, error: etree.XMLSyntaxError, stretch: bytes, unread: Iterator[bytes]) -> Iterator[RawBatch]:
         """Raises, unless every entry was read all the same."""
         log = list(self._parser.feed_error_log.filter_from_errors())
-        fatal = next((each for each in log if each.level == etree.ErrorLevels.FATAL), None)
-        is_whole = bool(log) and (
-            fatal is None  # An undeclared prefix, or a namespace that is no URI.
-            or (fatal.type == etree.ErrorTypes.ERR_DOCUMENT_END and not any(map(self._has_entry, unread)))
-        )
+        # lxml reads on past an undeclared prefix, and raises it only at the very end.
+        fatal = next((each for each in log if each.domain != etree.ErrorDomains.NAMESPACE), None)
+        if fatal:
+            is_whole = fatal.type == etree.ErrorTypes.ERR_DOCUMENT_END and self._is_only_junk_left(stretch, unread)
+        else:
+            is_whole = (
+                bool(log) and next(unread, None) is None and etree.ErrorLevels.FATAL not in {e.level for e in log}
+            )
         # The parser closes the entry that it failed in, whose last value is cut short. No sibling follows that one.
         self._columns.read([each for each in self._finished() if is_whole or each.getnext() is not None])
         if is_whole:
@@ -136,8 +138,11 @@ class SitemapReader:
         cause = (fatal.type, fatal.message, fatal.line) if fatal else (error.code, error.msg, error.lineno)
         raise self._malformed(*cause) from None
 
-    def _has_entry(self, text: bytes) -> bool:
-        return f"{self._columns.entry_name}>".encode() in text or b"\0" in text.strip(b"\0")
+    def _is_only_junk_left(self, stretch: bytes, unread: Iterator[bytes]) -> bool:
+        """Such as a script that the host appends, and not a second sitemap."""
+        _, end, after = stretch.partition(f"</{self._root_name}>".encode())
+        entry_end = f"{self._columns.entry_name}>".encode()
+        return bool(end) and not any(entry_end in text for text in chain([after], unread))
 
     def _stretches(self) -> Iterator[bytes]:
         """The file in pieces that end with `</url>` where they can, else with a tag. The first holds one entry."""

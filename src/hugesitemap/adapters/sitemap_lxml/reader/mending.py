@@ -10,6 +10,8 @@ from ....domain.validation.raw import Flaw
 _DECLARATION = re.compile(rb"<\?xml\s[^>]*\?>")
 _ROOT = re.compile(rb"urlset|sitemapindex|<rss|<feed")
 _LONGEST_PREAMBLE = 4_096
+_MOST_MENDED = 100_000
+"""In one piece. The parser refuses any more."""
 _CLOSERS = {b"<![CDATA[": b"]]>", b"<!--": b"-->", b"<?": b"?>"}
 _LITERAL = re.compile(rb"(<(?:!\[CDATA\[.*?(?:\]\]>|\Z)|!--.*?(?:-->|\Z)|\?.*?(?:\?>|\Z)))", re.DOTALL)
 _BARE = re.compile(rb"&(?!#?\w+;)")
@@ -50,7 +52,7 @@ class Ampersands:
         for number, part in enumerate(parts):
             if number % 2 == 0:
                 flaws += _bare_ampersands(part, line)
-                parts[number] = _BARE.sub(b"&amp;", part)
+                parts[number] = _BARE.sub(b"&amp;", part, _MOST_MENDED)
             line += part.count(b"\n")
         return b"".join(parts)[len(carried) :]
 
