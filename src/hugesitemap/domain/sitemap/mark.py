@@ -2,7 +2,8 @@
 
     <!-- hugesitemap format=2 part=2 urls=50000 max=50000 newest=2026-03-04T05:06:07Z entries=... crc32=... -->
 
-The checksum covers the whole file, so a mark that passes it can be believed without parsing anything.
+docs/publishing.md defines its fields. The checksum covers the whole file, so a mark that passes it can be
+believed without parsing anything.
 """
 
 from __future__ import annotations
