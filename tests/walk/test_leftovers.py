@@ -43,7 +43,7 @@ def test_each_family_is_known_in_any_letter_case(kind, case):
 
 def test_downloads_and_pages_about_such_things_stay():
     assert leftovers_among(ORDINARY.split(), folders=False) == {}
-    assert leftovers_among(["backup", "logs", "console.log", "sql", "old", "v1.2", "php"], folders=True) == {}
+    assert leftovers_among(["backup", "logs", "node.js", "sql", "old", "v1.2", "php"], folders=True) == {}
 
 
 @given(

@@ -71,7 +71,12 @@ _FILE_NAMES = {
         *(r"baidu_verify_[\w-]+\.html", r"bingsiteauth\.xml", r"seznam-wmt-\w+\.txt"),
     ],
 }
-_FOLDER_ENDINGS = {Leftover.COPY: r"(?:bak|bkp|backup|old|orig|save|swp|tmp)[\d._-]*"}
+_FOLDER_ENDINGS = {
+    Leftover.CREDENTIALS: "pem|key",
+    Leftover.DUMP: "sql|dump",
+    Leftover.LOG: "log",
+    Leftover.COPY: r"(?:bak|bkp|backup|old|orig|save|swp|tmp)[\d._-]*",
+}
 _FOLDER_NAMES = {
     Leftover.HIDDEN: [r"\.[^/]*", r"lost\+found", "__macosx", "__pycache__"],
     Leftover.BACKUP: [
