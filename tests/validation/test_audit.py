@@ -135,6 +135,25 @@ def test_a_sitemap_can_be_tried_before_it_is_published(cli, site):
     assert "/sitemap.xml" not in site.asked
 
 
+def test_a_site_below_a_folder_has_its_own_sitemap(cli, server):
+    own = (200, {"Content-Type": "text/xml"}, urlset(url(f"{server.url}/docs/")))
+    server.pages |= {"/docs/": page("a"), "/docs/a": page("./"), "/docs/sitemap.xml": own}
+    record = cli("audit", f"{server.url}/docs/", "--format", "json").json
+    assert [each["code"] for each in record["findings"]] == ["missing"]
+
+
+def test_staging_is_audited_under_its_public_name(cli, site):
+    with serving() as public:
+        list_pages(site, *(public.url + path for path in ("/", "/a", "/deleted")))
+        Path("s.xml").write_text(site.pages["/sitemap.xml"])
+        _, rows = findings(cli, site, "--list-as", public.url, "--sitemap", "s.xml")
+    assert [row[::2][:2] for row in rows] == [
+        ["missing", f"{public.url}/b"],
+        ["sample-status", f"{public.url}/deleted"],
+    ]
+    assert public.asked == []
+
+
 def test_the_recipe_runs(cli, site):
     recipe = (Path(__file__).parents[2] / "docs" / "recipes" / "audit.md").read_text(encoding="utf-8")
     commands = re.findall(r"^    hugesitemap (.*)", recipe.replace("https://www.example.com", site.url), re.MULTILINE)

@@ -9,6 +9,7 @@ from contextlib import closing
 from itertools import chain, groupby, islice
 
 from ..domain.crawl.records import FETCHED, SHELL
+from ..domain.crawl.settings import CrawlSettings
 from ..domain.urls import origin_of
 from ..domain.validation.codes import CODE_OF_OUTCOME
 from ..domain.validation.outcome import Audit
@@ -26,10 +27,12 @@ def listed_urls(check: SetCheck) -> Iterator[list[str]]:
         yield part
 
 
-def audit(url: str, check: SetCheck, site: CrawledSite, rule_against_google: Callable[[str], str]) -> Audit:
+def audit(
+    settings: CrawlSettings, check: SetCheck, site: CrawledSite, rule_against_google: Callable[[str], str]
+) -> Audit:
     """`check` has checked its files, and `site` was crawled with its `listed_urls`."""
     unfetched: Counter[str] = Counter()
-    check.check_pages(_judge_entries(check, site, origin_of(url), rule_against_google, unfetched))
+    check.check_pages(_judge_entries(check, site, settings, rule_against_google, unfetched))
     pages, further_pages = _note_missing(check, site)
     for target, problem, page in site.broken_links():
         check.findings.add("broken-link", page, 0, f"{target}: {problem}", target)
@@ -46,24 +49,30 @@ def audit(url: str, check: SetCheck, site: CrawledSite, rule_against_google: Cal
             f"Not called missing: {counted(further_pages, 'further page')} of lists, such as page 2 of an archive. "
             "The sitemap lists none of these, as is usual."
         )
-    return Audit(check.outcome(url), pages, site.is_complete, notes)
+    return Audit(check.outcome(settings.url), pages, site.is_complete, notes)
 
 
 def _judge_entries(
-    check: SetCheck, site: CrawledSite, origin: str, rule_against_google: Callable[[str], str], unfetched: Counter[str]
+    check: SetCheck,
+    site: CrawledSite,
+    settings: CrawlSettings,
+    rule_against_google: Callable[[str], str],
+    unfetched: Counter[str],
 ) -> Iterator[Entry]:
     """Yields those that the crawl has no answer for: other sites' URLs, and spellings that it did not request."""
     for entry in check.entries():
         url, file, line = entry
         report = site.find(url)
         outcome = report.outcome if report else "max_pages"
-        if outcome == "robots_txt" and (rule := rule_against_google(url)):
+        # A staging host answers for the public one, which is not to be asked.
+        asked = report.url if report and settings.list_as else _page_of(url)
+        if outcome == "robots_txt" and (rule := rule_against_google(asked)):
             check.note_page(entry, ("sample-blocked", f"robots.txt, {rule}"))
-        elif outcome == "out_of_scope" and origin_of(url) != origin:
+        elif outcome == "out_of_scope" and origin_of(url) != origin_of(settings.url):
             yield entry
         elif report is None or not (outcome in FETCHED or outcome in CODE_OF_OUTCOME):
             unfetched[outcome] += 1
-        elif report.url != _page_of(url):
+        elif report.url != asked:
             yield entry
         else:
             fault = _fault(report)

@@ -56,7 +56,7 @@ def _compared(old: Batch, new: Batch, fields: Collection[str]) -> Iterator[Diffe
 def _values(row: Sequence[str]) -> dict[str, object]:
     _, lastmod, changefreq, priority, extensions = row
     plain = lastmod or None, changefreq or None, float(priority) if priority else None
-    return dict(zip(_PLAIN_FIELDS, plain, strict=True)) | row_values(unpack(extensions))
+    return {**dict(zip(_PLAIN_FIELDS, plain, strict=True)), **row_values(unpack(extensions))}
 
 
 def _is_same_moment(name: str, old: object, new: object) -> bool:

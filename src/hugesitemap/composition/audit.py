@@ -11,7 +11,6 @@ from ..application.crawl.ports import Monitor
 from ..application.validate.ports import Progress
 from ..domain.crawl.settings import CrawlSettings
 from ..domain.settings import StrPath
-from ..domain.urls import origin_of
 from ..domain.validation.outcome import Audit
 from .crawl import inspect_site
 from .validate import set_check
@@ -24,12 +23,12 @@ def audit_site(
     progress: Progress,
     display: Callable[[Monitor], AbstractContextManager[object]],
 ) -> Audit:
-    """With no `sitemap`, those that the site's robots.txt names are read. `display` lasts as long as the crawl."""
+    """With no `sitemap`, the site's own is read. `display` lasts as long as the crawl."""
     with ExitStack() as cleanup:
         session = cleanup.enter_context(ReadingSession(settings.url, settings.headers, settings.user_agent))
-        target = sitemap or origin_of(settings.url)
+        target = sitemap or session.sitemap_of(settings.url)
         check = cleanup.enter_context(set_check(session, target, findings, progress, statistics=True))
         check.check_files()
         with display(monitor := Monitor()):
             site = cleanup.enter_context(inspect_site(settings, listed_urls(check), monitor))
-        return audit(settings.url, check, site, session.rules.rule_against)
+        return audit(settings, check, site, session.rules.rule_against)

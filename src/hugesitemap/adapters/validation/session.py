@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from ...application.validate.ports import SitemapFiles
 from ...domain.errors import ConfigurationError, SitemapError
 from ...domain.locations import bucket_place, check_readable_location, is_web_address
+from ...domain.urls import folder_of, origin_of
 from .disk import DiskFiles
 
 if TYPE_CHECKING:
@@ -50,6 +51,16 @@ class ReadingSession(ExitStack):
 
             return BucketFiles(target, self.folder)
         return DiskFiles(target)
+
+    def sitemap_of(self, start_url: str) -> str:
+        """A site that is served below a folder has no say in robots.txt, and keeps its sitemap in that folder."""
+        from ...domain.web.response import FetchError
+
+        site, own = origin_of(start_url), folder_of(start_url) + "sitemap.xml"
+        with suppress(FetchError):
+            if own != site + "sitemap.xml" and (found := self._web.get(own, max_bytes=1)).is_ok and not found.is_html:
+                return own
+        return site
 
     def inspect_pages(self, urls: list[str]) -> list[tuple[str, str] | None]:
         from .pages import inspect_pages

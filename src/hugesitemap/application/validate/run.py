@@ -10,6 +10,7 @@ from itertools import islice
 from ...domain.validation.file_check import FileCheck
 from ...domain.validation.findings import Findings
 from ...domain.validation.outcome import CheckedFile, Validation
+from ...domain.validation.places import Place
 from ...domain.validation.statistics import SiteStatistics
 from ...domain.validation.traversal import Traversal
 from ..ports import LineSorter
@@ -92,7 +93,7 @@ class SetCheck:
         traversal = Traversal(self.findings.add, self.files.name_of)
         level = traversal.start(self.files.entry_points(self.findings))
         while level:
-            files, level = self.checker.check_all(level), []
+            files, level = self.checker.check_all(level), list[Place]()
             for file in files:
                 place = file.place
                 if rule := self.files.rule_against(place):

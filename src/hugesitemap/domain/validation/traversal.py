@@ -8,7 +8,7 @@ from ..urls import spell
 from .places import MOST_FILES, MOST_LEVELS, Place
 
 
-def address_of(url: str, _index: Place) -> str:
+def address_of(url: str, index: Place) -> str:
     return url.partition("#")[0]
 
 

@@ -50,7 +50,7 @@ class SitemapReader:
         doctype = root.getroottree().docinfo.internalDTD
         if doctype is not None and (doctype.entities() or doctype.system_url):
             raise self.source.refusal("xml-entities", "its DOCTYPE declares entities or names another file")
-        self.kind = _FORMATS[self._root_name]
+        self.kind: SitemapFormat = _FORMATS[self._root_name]
         namespace, encoding = braced[1:], _encoding_of(head)
         if encoding not in ("UTF-8", "US-ASCII", "ASCII"):
             flaws.append(Flaw("encoding", 1, f"it is {encoding}"))
