@@ -25,6 +25,8 @@ DATED = {"/a": {"lastmod": "2026-03-04"}}
         ("/a", "2026-03-04"),
         SitemapEntry("/a", "2026-03-04"),
         namedtuple("Page", "id lastmod path")(7, "2026-03-04", "/a"),
+        SimpleNamespace(path="/a", lastmod="2026-03-04"),
+        SimpleNamespace(path="00010002", get_absolute_url=lambda: "/a", lastmod="2026-03-04"),
         SimpleNamespace(get_absolute_url=lambda: "/a", lastmod="2026-03-04"),
     ],
 )
@@ -82,6 +84,8 @@ def test_every_kind_of_sqlalchemy_result_is_a_source():
         ):
             assert read(result())[0] == DATED
         assert read(session.execute(select(Product.slug)))[0] == {"/a": {}}
+        swapped = select(Product.lastmod, literal("/b").label("path"))
+        assert read([*session.execute(parts), *session.execute(swapped)])[0] == {**DATED, "/b": DATED["/a"]}
         with_more = session.execute(select(Product, literal("daily").label("changefreq")))
         assert read(with_more)[0] == {"/a": {"lastmod": "2026-03-04", "changefreq": "daily"}}
     engine.dispose()

@@ -160,8 +160,14 @@ def _sorted_runs(pending: list[PendingRows], job: _Job) -> _Runs:
         else:
             runs.tally.skip_all(DELETED, [loc for loc, _ in rows.deleted])
         entries += compress(lines, are_entries) if are_entries else lines
-    runs.entries, runs.words, runs.fates = ("\n".join([*sorted(run), ""]).encode() for run in (entries, words, fates))
+    runs.entries, runs.words, runs.fates = map(_as_run, (entries, words, fates))
     return runs
+
+
+def _as_run(lines: list[str]) -> bytes:
+    lines.sort()
+    lines.append("")
+    return "\n".join(lines).encode()
 
 
 def _fates(rows: Screened, lines: list[str]) -> list[tuple[str, int, str]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import AnyStr
+from typing import Any
 
 
 def joined(values: list[str]) -> tuple[str, list[str]]:
@@ -17,11 +17,12 @@ def joined(values: list[str]) -> tuple[str, list[str]]:
     return joined([value.replace("\n", "\0") for value in values])
 
 
-def lines_at(text: AnyStr, positions: Iterable[int]) -> Iterator[int]:
+def lines_at(text: str | bytes, positions: Iterable[int]) -> Iterator[int]:
     """Which value of a `joined` text each ascending position is in. A newline belongs to the value after it."""
+    newline: Any = "\n" if isinstance(text, str) else b"\n"
     line, counted = -1, 0
     for position in positions:
-        line += text.count("\n" if isinstance(text, str) else b"\n", counted, position + 1)
+        line += text.count(newline, counted, position + 1)
         counted = position + 1
         yield line
 

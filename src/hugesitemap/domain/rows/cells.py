@@ -28,7 +28,7 @@ def cell_text(value: object) -> str:
     if isinstance(value, bytes | bytearray):
         return _BITS.get(bytes(value)) or value.decode(errors="backslashreplace")
     if isinstance(value, list | tuple | dict | Mapping | set):
-        return _to_json(value) if value else ""
+        return _to_json(cast("object", value)) if value else ""
     return "" if value is None or value != value else str(value)  # Data frames have NaN and NaT for NULL.
 
 

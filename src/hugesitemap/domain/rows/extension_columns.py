@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ..sitemap.extension_rules import linked_url, linked_urls, retired_tags, usable_alternates, usable_images
 from ..sitemap.extensions import Flat, Node, flatten, pack_flat
@@ -92,15 +92,14 @@ class ExtensionColumns:
             return [url for each in re.split(_BETWEEN_URLS, items[0]) if (url := each.strip().rstrip(",;").strip())]
         return [image if type(image) is str else self._image_url(index, image) for image in items]
 
-    def _image_url(self, index: int, image: Any) -> str:
-        if type(image) is not dict:
-            return ""
+    def _image_url(self, index: int, item: object) -> str:
+        image = cast("dict[str, object]", item) if isinstance(item, dict) else {}
         if len(image) > 1 or (url := image.get("url")) is None:
             fields = fields_of(image)
             url = fields.pop("url", None) or fields.pop("loc", None)
             for name in fields:
                 self._drop(index, "unused_tag", f"image:{name}")
-        return url if type(url) is str else ""
+        return url if isinstance(url, str) else ""
 
     def _videos(self, index: int, items: list[Any]) -> list[Node]:
         videos: list[Node] = []
@@ -152,9 +151,9 @@ def _links(_: int, items: list[Any]) -> _Links:
     """Each item is a link with a code and a URL, or a mapping from codes to URLs."""
     codes: list[Any] = []
     urls: list[Any] = []
+    if set(map(type, items)) != {dict}:
+        raise MalformedError(f"JSON objects are wanted in place of {str(items)[:100]}")
     for item in items:
-        if type(item) is not dict:
-            raise MalformedError(f"a JSON object is wanted in place of {item!r}")
         if "lang" in item and "url" in item:
             codes.append(item["lang"])
             urls.append(item["url"])

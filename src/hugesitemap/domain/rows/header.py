@@ -124,7 +124,7 @@ def _guessed(opening: Opening, renamed: Mapping[str, str], place: str) -> Header
             break
         below = [cells for _, cells in opening[index + 1 :]]
         are_labels = not _has_url(names) and not any(map(_ISO_DATE.match, names)) and len([*filter(None, names)]) > 1
-        if not (are_labels and below and _has_url(below[0]) and len(below[0]) > 1):
+        if not (are_labels and below and _has_url(below[0]) and 1 < len(below[0]) <= len(names)):
             continue
         with_urls = [position for position in range(len(names[:200])) if _mostly(URL_START, below, position)]
         positions = find_columns(names, renamed)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from numbers import Integral
 from operator import attrgetter, itemgetter
+from os import PathLike
 from typing import Any, cast
 
 from ..errors import SourceError
@@ -13,7 +14,8 @@ from ..model import SitemapEntry
 from .columns import COLUMNS, EXTENSION_COLUMNS, find_columns
 from .table import RowTable
 
-_ATTRIBUTES = ("url", *COLUMNS, "deleted")
+_ATTRIBUTES = ("url", "path", *COLUMNS, "deleted")
+_LACKING = object()
 
 
 def table_of_records(
@@ -25,7 +27,7 @@ def table_of_records(
     if kinds == {SitemapEntry}:
         columns = {name: list(map(attrgetter(name), records)) for name in COLUMNS}
         return RowTable(place, numbers, {name: column for name, column in columns.items() if _is_used(name, column)})
-    if len(kinds) == 1 and "loc" in (positions := find_columns(getattr(records[0], "_fields", ()))):
+    if "loc" in (positions := find_columns(_shared_fields(records, kinds))):
         return table_of_tuples(records, positions, place, numbers)
     if kinds != {dict}:
         records = [_mapping(record, place, number) for record, number in zip(records, numbers, strict=True)]
@@ -59,6 +61,14 @@ def no_url_column(place: str, names: Sequence[object]) -> SourceError:
     )
 
 
+def _shared_fields(records: Sequence[Any], kinds: set[type]) -> tuple[object, ...]:
+    """The names of named tuples, if all have the same. An ORM's rows have one type for every query."""
+    if not all(issubclass(kind, Sequence) and hasattr(kind, "_fields") for kind in kinds):
+        return ()
+    first, *others = set(map(attrgetter("_fields"), records))
+    return () if others else first
+
+
 def _is_used(name: str, column: list[Any]) -> bool:
     return name == "loc" or any(column) or (name == "priority" and 0 in column)
 
@@ -81,7 +91,7 @@ def _mapping(record: Any, place: str, number: int) -> dict[Any, Any]:
         return fields
     raise SourceError(
         f"{place} {number} has the type {type(record).__name__}. Give a URL, a (URL, lastmod) pair, "
-        "a mapping with 'loc', a SitemapEntry, or an object with url or get_absolute_url()."
+        "a mapping with 'loc', a SitemapEntry, or an object with url, path or get_absolute_url()."
     )
 
 
@@ -99,13 +109,16 @@ def _has_loc(names: tuple[object, ...]) -> bool:
 
 def _attributes(record: Any) -> dict[str, Any]:
     """Empty for an object with no URL."""
-    fields = {name: value for name in _ATTRIBUTES if not callable(value := getattr(record, name, callable))}
+    if isinstance(record, PathLike):
+        return {}  # Its `path` is on the disk.
+    found = {name: getattr(record, name, _LACKING) for name in _ATTRIBUTES}
+    fields = {name: value for name, value in found.items() if value is not _LACKING and not callable(value)}
     if "loc" not in fields:
         # A model that was not made for sitemaps has its own meanings for these names.
         fields = {name: value for name, value in fields.items() if _suits(name, value)}
     if hasattr(record, "get_absolute_url"):
         fields["loc"] = record.get_absolute_url()
-    return fields if "loc" in fields or "url" in fields else {}
+    return fields if fields.keys() & {"loc", "url", "path"} else {}
 
 
 def _suits(name: str, value: object) -> bool:

@@ -63,7 +63,7 @@ class ListSettings:
 
     @property
     def renamed(self) -> dict[str, str]:
-        given = self.columns if isinstance(self.columns, Mapping) else {}
+        given: Mapping[str, str] = self.columns if isinstance(self.columns, Mapping) else {}
         return {_our_column(ours): theirs for ours, theirs in given.items()}
 
     @property

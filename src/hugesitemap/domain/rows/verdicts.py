@@ -52,5 +52,5 @@ _JUDGES: dict[str, Callable[[str], str]] = {
     "deleted": _deleted,
     "change": lambda text: DELETED if text == "removed" else "",
     "status code": _status,
-    "indexability": lambda text: "not_indexable" if re.fullmatch(r"no[nt]?.?index(able)?|false|no|0", text) else "",
+    "indexability": lambda text: "not_indexable" if re.fullmatch(r"(no[nt]?|nicht)\W?ind.*|false|no|0", text) else "",
 }

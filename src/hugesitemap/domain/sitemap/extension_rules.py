@@ -52,21 +52,21 @@ def retired_tags(node: Node) -> list[str]:
 
 def linked_url(url: str, base: str | None) -> str | None:
     """The spelling of a URL inside an extension, or None if it is unusable."""
-    spelled = spell(url, base)
+    spelled = spell(url := url.strip(), base)
     return spelled if spelled and _is_linkable(url, spelled) else None
 
 
 def linked_urls(urls: list[str], base: str | None) -> list[str]:
     """As `linked_url` on each, with "" for None, at a fraction of the cost."""
-    spelled = spell_all(urls, base)
-    if urls and (min(urls) < "$" or not all(map(str.isascii, urls)) or max(map(len, spelled)) > MAX_URL_LENGTH):
+    spelled = spell_all(urls := list(map(str.strip, urls)), base)
+    if urls and (min(urls) < "$" or max(map(len, spelled)) > MAX_URL_LENGTH):
         return [each if _is_linkable(url, each) else "" for url, each in zip(urls, spelled, strict=True)]
     return spelled
 
 
 def _is_linkable(url: str, spelled: str) -> bool:
     """A blank or a lone fragment would resolve to the base."""
-    return url.strip()[:1] not in ("", "#") and len(spelled) <= MAX_URL_LENGTH
+    return url[:1] not in ("", "#") and len(spelled) <= MAX_URL_LENGTH
 
 
 def valid_images(urls: Iterable[str], base: str | None = None) -> tuple[Flat, list[str]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -72,13 +72,10 @@ def pack_flat(parts: Iterable[Flat]) -> str:
 def packed_as_xml(packed: str) -> str:
     if "\\" in packed or '"' in packed or ">" in packed:
         shape, values = shape_and_values(packed)
-        pairs = zip(values, _are_attributes(shape), strict=True)
-        values = [
-            escaped_text(text).translate(_IN_ATTRIBUTES if is_attribute else _IN_TEXT) for text, is_attribute in pairs
-        ]
-        return _markup(shape) % tuple(values)
-    head, *values = packed.replace("&", "&amp;").split("|")
-    return _markup(head.partition(" ")[2]) % tuple(values)
+        pairs = zip(values, _escapes_of(shape), strict=True)
+        return _markup(shape) % tuple(escaped_text(text).translate(escapes) for text, escapes in pairs)
+    head, bar, texts = packed.partition("|")
+    return _markup(head.partition(" ")[2]) % (tuple(texts.replace("&", "&amp;").split("|")) if bar else ())
 
 
 def escaped_text(text: str) -> str:
@@ -153,16 +150,11 @@ def _markup(shape: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _are_attributes(shape: str) -> list[bool]:
+def _escapes_of(shape: str) -> list[Mapping[int, str]]:
     """For each text of a shape."""
-    return [sign == "@" for sign in shape if sign in "@="]
+    return [_IN_ATTRIBUTES if sign == "@" else _IN_TEXT for sign in shape if sign in "@="]
 
 
 @lru_cache(maxsize=256)
 def _markup_bytes(shape: str) -> int:
-    size = 0
-    for tag, names, ending in _SHAPE_STEP.findall(shape):
-        if tag:
-            size += len(tag) + len("</>") if ending == "/" else 2 * len(tag) + len("<></>")
-            size += len(names) + len('=""') * names.count("@")
-    return size
+    return len(_markup(shape) % (("",) * len(_escapes_of(shape))))

@@ -52,7 +52,9 @@ def text_rows(
         [(number, [line.strip().strip('"')]) for number, line in lines], settings.renamed, place, tally
     )
     widest = [max(splits, key=lambda row: len(row[1])) for splits in zip(*openings.values(), strict=True)]
-    if not header.number and kind != "txt" and (settings.renamed or _is_table(lines, widest, kind)):
+    if not (header.number or kind == "txt" or settings.in_order) and (
+        settings.renamed or _is_table(lines, widest, kind)
+    ):
         raise no_header(widest, settings.renamed, place)
     return (PendingRows(partial(block.as_urls, place, header.number), len(block.text)) for block in blocks)
 

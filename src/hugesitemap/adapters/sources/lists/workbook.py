@@ -116,8 +116,8 @@ def _chosen_sheet(book: CalamineWorkbook, name: str, settings: ListSettings, tal
 
 def _sheet(book: CalamineWorkbook, title: str) -> _Sheet:
     sheet = book.get_sheet_by_name(title)
-    numbered = enumerate(sheet.iter_rows() if sheet.start else (), 1)
-    rows = ((number, cells) for number, row in numbered if any(cells := list(map(_text, row))))
+    texts = (list(map(_text, row)) for row in (sheet.iter_rows() if sheet.start else ()))
+    rows = ((number, cells) for number, cells in enumerate(texts, 1) if any(cells))
     return _Sheet(title, list(islice(rows, OPENING_ROWS)), rows)
 
 

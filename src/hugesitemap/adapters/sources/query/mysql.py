@@ -30,16 +30,16 @@ class MysqlSession(Session):
         options: Any = {"connect_timeout": min(CONNECT_SECONDS, self.patience), **limits, **connect_options(self.dsn)}
         decoders = {FIELD_TYPE.BIT: _whole_number}
         with closing(pymysql.connect(conv={**encoders, **decoders}, **options)) as self.connection:
-            self._cursor = self.connection.cursor(SSCursor)
+            self._cursor: Any = self.connection.cursor(SSCursor)
             try:
                 self._cursor.execute("SET SESSION TRANSACTION READ ONLY")
                 self._cursor.execute("START TRANSACTION READ ONLY")
                 yield
             finally:
                 # The driver has no call that gives up a result, and its finalisers would read on after `close`.
-                for held in vars(self._cursor).values():
-                    if isinstance(held, MySQLResult):
-                        held.unbuffered_active = False  # pyright: ignore[reportAttributeAccessIssue]
+                held: list[Any] = list(vars(self._cursor).values())
+                for result in filter(lambda each: isinstance(each, MySQLResult), held):
+                    result.unbuffered_active = False
 
     def clock(self) -> int:
         return self._numbers(["UNIX_TIMESTAMP()"])[0]

@@ -16,8 +16,8 @@ from .dsn import Dsn
 
 _TEXTS = ("user", "password", "unix_socket", "read_default_file", "charset", "ssl_ca", "ssl_cert", "ssl_key")
 _FLAGS = ("ssl_verify_cert", "ssl_verify_identity", "ssl_disabled")
-_TRUTHS = dict.fromkeys(("1", "true", "yes", "on", "required"), True)
-_TRUTHS |= dict.fromkeys(("0", "false", "no", "off", "none"), False)
+_YES = ("1", "true", "yes", "on", "required")
+_NO = ("0", "false", "no", "off", "none")
 _IN_FILE = {
     **{name: name for name in ("user", "password", "host", "port", "database", "ssl_ca", "ssl_cert", "ssl_key")},
     **{name: name for name in ("ssl_mode", "ssl_capath", "ssl_cipher", "bind_address")},
@@ -129,6 +129,6 @@ def _tls(given: dict[str, str]) -> dict[str, Any]:
 
 
 def _truth(name: str, value: str) -> bool:
-    if value.lower() not in _TRUTHS:
+    if value.lower() not in _YES + _NO:
         raise ConfigurationError(f"{name} is {value[:20]!r} in dsn. Give true or false.")
-    return _TRUTHS[value.lower()]
+    return value.lower() in _YES
