@@ -136,6 +136,15 @@ def test_a_later_job_announces_the_file_of_changes(sites, services, names):
     assert not Path("out").exists()
 
 
+def test_taking_over_from_another_program_announces_nothing_later_either(sites):
+    sites.configure("www")
+    urls = "".join(f"<url><loc>https://www.example/{path}</loc></url>" for path in "ab")
+    write("out/maps/www.xml", f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{urls}</urlset>')
+    assert sites.run("generate", "--no-notify", "--changes", "changes.jsonl", www="a c").status == 0
+    assert "/c" in Path("changes.jsonl").read_text()
+    assert (sites.run_elsewhere("notify", "--changes", "changes.jsonl").status, sites.announced) == (0, [])
+
+
 def test_the_file_and_the_queue_on_one_machine_announce_a_change_once(sites):
     sites.configure("www")
     sites.run("generate", www="a")
@@ -186,6 +195,8 @@ def test_status_tells_a_quiet_site_from_a_dead_cron_job(sites, monkeypatch):
     dead = hours_later(47)
     assert (dead.status, dead.err) == (1, "Error [www]: The last successful run was 27 hours ago.\n")
     assert sites.run("status").status == 0
+    assert sites.run("update", write("new.txt", "/c\n")).status == 0
+    assert "(60 minutes ago). 3 URLs" in hours_later(48).out
 
 
 def test_status_shows_what_is_pending_and_needs_no_lock(sites, monkeypatch):

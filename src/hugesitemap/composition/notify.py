@@ -54,7 +54,7 @@ def announcer_over(request: GenerateRequest, outbox: Outbox, key_files: KeyFiles
 def send_queued(request: GenerateRequest, changes: Path | None = None, *, discard_rest: bool = False) -> NotifyOutcome:
     """Send what earlier runs left in the outbox or in a file of changes, without looking at any source."""
     if changes and not bucket_place(request.output_path) and not os.path.exists(state_path_of(request)):
-        return _send_from_afar(request, changes)
+        return _send_from_afar(request, changes, discard_rest)
     with write_sitemap(request=replace(request, jobs=1, scheduler=None)) as output:
         announcer = announcer_of(output)
         if not request.dry_run:
@@ -64,13 +64,14 @@ def send_queued(request: GenerateRequest, changes: Path | None = None, *, discar
         return announcer.deliver(output.sitemap_url, discard_rest=discard_rest)
 
 
-def _send_from_afar(request: GenerateRequest, changes: Path) -> NotifyOutcome:
+def _send_from_afar(request: GenerateRequest, changes: Path, discard_rest: bool) -> NotifyOutcome:
     """The site was built elsewhere, so the file is its only queue, and this machine's disk is left alone."""
     with closing(temporary_database()) as database:
         announcer = announcer_over(request, SqliteOutbox(database, "a temporary file", durable=True))
         announcer = replace(announcer, next_attempt=f"Not sent yet, so run `notify --changes {changes}` again")
         _queue_changes(announcer, changes)
-        return announcer.deliver(request.output_folder_url() + spell_path(naming_of(request).entry_point))
+        sitemap_url = request.output_folder_url() + spell_path(naming_of(request).entry_point)
+        return announcer.deliver(sitemap_url, discard_rest=discard_rest)
 
 
 def _queue_changes(announcer: OutboxAnnouncer, changes: Path) -> None:

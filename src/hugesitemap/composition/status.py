@@ -40,7 +40,7 @@ def site_status(request: GenerateRequest) -> SiteStatus:
 
 def _url_count(request: GenerateRequest, store: Store, last_run: LastRun | None) -> int | None:
     """Counting means reading every file, which is too much for a monitor that asks each minute."""
-    if last_run and last_run.url_count and store.version(naming_of(request).entry_point):
+    if last_run and store.version(naming_of(request).entry_point):
         return last_run.url_count
     counts = [child.file.mark.count for child in read_published(request).children if child.holds_site_urls]
     return sum(counts) if counts else None

@@ -17,12 +17,12 @@ from ...application.status import LastRun
 from ...domain.errors import SitemapError
 from ...domain.locations import bucket_place
 from ...domain.publishing.naming import Naming
-from ..state.database import REPLACED, SqliteState, note_in
+from ..state.database import SqliteState, note_in
 
 _NAME = "run"
 
 
-def record_run(request: GenerateRequest, store: Store, naming: Naming, state: SqliteState, url_count: int = 0) -> None:
+def record_run(request: GenerateRequest, store: Store, naming: Naming, state: SqliteState, url_count: int) -> None:
     record = json.dumps({"format": 1, "ended": int(time.time()), "url_count": url_count})
     # The sitemap is published by now, and without the record `status` errs on the safe side.
     with suppress(sqlite3.Error, SitemapError):
@@ -30,8 +30,6 @@ def record_run(request: GenerateRequest, store: Store, naming: Naming, state: Sq
             store.write(naming.side_file(_NAME), record.encode())
         else:
             state.set_note(_NAME, record)
-        if request.notify is None:
-            state.set_note(REPLACED, "")  # No queue was lost.
 
 
 def last_run_in_state(database: sqlite3.Connection) -> LastRun | None:

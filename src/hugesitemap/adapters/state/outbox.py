@@ -57,11 +57,12 @@ class SqliteOutbox:
             self._store_mark(_STAGED, int(time.time()))
             for change in changes:
                 rows: list[tuple[str, int | None]] = []
-                for kind, *entry in zip(change.kinds, *change.entries.columns, strict=True):
+                entries = change.entries
+                for kind, loc, checksum in zip(change.kinds, entries.locs, _checksums(entries), strict=True):
                     if kind in (UNLISTED, WITHHELD):  # An earlier run may have queued it.
-                        self._database.execute("DELETE FROM notify_queue WHERE loc = ?", entry[:1])
+                        self._database.execute("DELETE FROM notify_queue WHERE loc = ?", (loc,))
                     else:
-                        rows.append((entry[0], None if kind == REMOVED else _checksum(*entry)))
+                        rows.append((loc, None if kind == REMOVED else checksum))
                 self._database.executemany("REPLACE INTO notify_staged (loc, checksum, format) VALUES (?, ?, 2)", rows)
 
     def is_staged(self) -> bool:
@@ -119,11 +120,11 @@ class SqliteOutbox:
             return any(live)
         # A row that came from a bucket has only the hash of a URL which might never have gone live.
         find = "SELECT loc, checksum, format FROM notify_staged WHERE loc IN (?, ?)"
-        for entry in (entry for batch in live for entry in zip(*batch.columns, strict=True)):
-            loc, extensions = entry[0], entry[-1]
+        entries = (each for batch in live for each in zip(batch.locs, batch.extensions, _checksums(batch), strict=True))
+        for loc, extensions, live_checksum in entries:
             for key, checksum, stored_format in self._database.execute(find, (loc, hashed(loc).hex())).fetchall():
                 # Format 1 summed extensions as they were packed in memory. Announcing once too often is harmless.
-                if checksum in (None, _checksum(*entry)) or (stored_format == 1 and extensions):
+                if checksum in (None, live_checksum) or (stored_format == 1 and extensions):
                     self._database.execute("UPDATE notify_staged SET seen = 1, loc = ? WHERE loc = ?", (loc, key))
         self._database.execute("DELETE FROM notify_staged WHERE seen = (checksum IS NULL)")
         return self._has_staged_urls()
@@ -151,7 +152,9 @@ def hashed(name: str) -> bytes:
     return hashlib.sha256(name.encode()).digest()[:16]
 
 
-def _checksum(loc: str, lastmod: str, changefreq: str, priority: str, extensions: str) -> int:
-    """A stored format: the CRC-32 of the entry's published values, with tabs between them."""
-    values = (loc, lastmod, changefreq, priority.removeprefix(DEFAULTED), extension_text(extensions))
-    return zlib.crc32("\t".join(values).encode())
+def _checksums(entries: Batch) -> list[int]:
+    """A stored format: the CRC-32 of each entry's published values, with tabs between them."""
+    priorities = [priority.removeprefix(DEFAULTED) for priority in entries.priorities]
+    extensions = map(extension_text, entries.extensions) if any(entries.extensions) else entries.extensions
+    values = zip(entries.locs, entries.lastmods, entries.changefreqs, priorities, extensions, strict=True)
+    return list(map(zlib.crc32, map(str.encode, map("\t".join, values))))
