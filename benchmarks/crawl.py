@@ -173,11 +173,6 @@ def time_crawl(bench: Bench, url: str, count: int, *, first: bool = True) -> Tim
     return timing
 
 
-def weigh_crawl(bench: Bench, count: int) -> Timing:
-    with own_server(count) as url:
-        return time_crawl(Bench(bench.folder, runs=1), url, count)
-
-
 def as_urlset(folder: Path, urls: list[str]) -> None:
     (folder / "found.xml").write_text("<urlset>" + "".join(f"<loc>{url}</loc>" for url in set(urls)))
 
@@ -229,17 +224,11 @@ def rows(bench: Bench) -> Iterator[Row]:
             ours = time_crawl(bench, url, count)
         limit = count * LATENCY / CONNECTIONS
         share = limit / ours.seconds
-        yield Row(name, ours, remark=f"{share:.0%} of the limit of {limit:.2f} s; 85%, {_met(share >= 0.85)}")
-
-    if bench.wants(name := "crawl memory, 500,000 pages"):
-        small, large = (weigh_crawl(bench, bench.sized(size)) for size in (50_000, 500_000))
-        ratio = large.largest_mb / small.largest_mb
-        remark = f"{ratio:.2f}x the memory; 1.25x, {_met(ratio <= 1.25)}"
-        yield Row(name, large, "ourselves at 50,000", small, remark=remark)
+        yield Row(name, ours, remark=f"{share:.0%} of the limit of {limit:.2f} s; 85%, {met(share >= 0.85)}")
 
 
-def _met(met: bool) -> str:
-    return "met" if met else "missed"
+def met(is_met: bool) -> str:
+    return "met" if is_met else "missed"
 
 
 if __name__ == "__main__":

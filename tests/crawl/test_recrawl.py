@@ -13,8 +13,7 @@ from support.sitemaps import published
 from support.web import Reply, canonical, crawl, page, redirect
 
 from hugesitemap import GenerateRequest, generate_sitemap
-from hugesitemap.adapters.sources.crawl import CrawlSource
-from hugesitemap.application.crawl import lockstep
+from hugesitemap.adapters.sources.crawl import CrawlSource, readers
 from hugesitemap.domain.sitemap.dates import seconds_of
 
 MARCH = {"Last-Modified": "Wed, 04 Mar 2020 05:06:07 GMT"}
@@ -105,8 +104,7 @@ def test_a_failing_redirect_or_sitemap_loses_no_page(site, tmp_path):
         site.pages[path] = good
 
 
-def test_the_number_of_workers_does_not_change_the_result(site, tmp_path, monkeypatch):
-    monkeypatch.setattr(lockstep, "_BUSY_SHARE", -1)
+def test_the_number_of_workers_does_not_change_the_result(site, tmp_path):
     chance = random.Random(1)
 
     def anything():
@@ -140,3 +138,30 @@ def test_crawls_share_a_site_with_each_other_and_with_rows(site, other, tmp_path
     generate_sitemap(request)
     assert len(published(tmp_path / "sitemap.xml")) == 5
     assert generate_sitemap(request).status == "unchanged"
+
+
+def test_pages_read_by_other_processes_give_the_same_entries(site, tmp_path, monkeypatch):
+    def entries(jobs):
+        source = CrawlSource(site.url, workers=2, include_images=True, delay=0.001)
+        output = tmp_path / str(jobs) / "sitemap.xml"
+        generate_sitemap(GenerateRequest(site.url, output, sources=[source], jobs=jobs))
+        return output.read_bytes()
+
+    def once_there_is_help(_):
+        deadline = time.monotonic() + 20
+        while helpers and not helpers[0]._has_help and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return page(*(f"/{n}" for n in range(40)))
+
+    def note(self, *arguments):
+        helpers.append(self)
+        submit(self, *arguments)
+
+    helpers, submit = [], readers.WebReaders._submit
+    monkeypatch.setattr(readers.WebReaders, "_submit", note)
+    monkeypatch.setattr(readers, "_SECONDS_BEFORE_HELP", 0)
+    monkeypatch.setattr(readers, "_SHARE_BEFORE_HELP", 0)
+    site.pages = {"/": page("/hub"), "/hub": once_there_is_help}
+    site.pages |= {f"/{n}": page(text=f"<img src=/{n}.png>{n}", head=canonical(f"/{n // 2 * 2}")) for n in range(40)}
+    assert entries(1) == entries(2)
+    assert len(helpers) > 2

@@ -16,7 +16,6 @@ from .ports import Frontier
 from .session import Session
 
 _REMEMBERED_LINKS = 16_384
-_LINKS_UNKNOWN = ("too_deep", "failed", "trap")
 
 
 class UrlReport(NamedTuple):
@@ -45,7 +44,7 @@ def inspect(
     session.open(frontier, (), tally, continues=False)
     fetch_queued()
     linked, counts = frontier.count_met(), frontier.counts()
-    has_gaps = frontier.count_queued() or frontier.count_details(SHELL) or any(map(counts.get, _LINKS_UNKNOWN))
+    has_gaps = frontier.count_queued() or frontier.count_details(SHELL) or counts.get("too_deep")
     addresses.served_origin = frontier.origin or addresses.served_origin
     for urls in also:
         frontier.add(addresses.link(url, session.settings.max_depth or 1, "", Trail(), detail=NAMED) for url in urls)
@@ -62,7 +61,7 @@ class CrawledSite:
         """The first `linked` URLs that the frontier met were found by links."""
         self.tally = tally
         self.is_complete = is_complete
-        """False when a limit, a failure or an empty shell left links unfollowed, so that `is_linked` may miss some."""
+        """False when a limit or an empty shell left links unfollowed, so that `is_linked` may miss some."""
         self.key = addresses.key
         self._frontier = frontier
         self._linked = linked

@@ -41,6 +41,9 @@ class FoundSitemap(Protocol):
 
 class Readers(Protocol):
     user_agent: str
+    backlog: int
+    """Pages that another process is reading. Their connections are free meanwhile."""
+    on_backlog: Callable[[], object]
 
     async def page(self, response: Response, url: str) -> Page: ...
 

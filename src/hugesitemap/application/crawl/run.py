@@ -6,12 +6,12 @@ import asyncio
 import math
 import time
 from collections import deque
-from collections.abc import Coroutine, Iterable, Mapping
+from collections.abc import Collection, Coroutine, Iterable, Mapping
 from typing import Any, NoReturn
 
 from ...domain.crawl.addresses import Addresses
 from ...domain.crawl.content import Dating
-from ...domain.crawl.records import PAGES, SHELL, Link, Visit
+from ...domain.crawl.records import PAGES, SHELL, Earlier, Link, Visit
 from ...domain.crawl.traps import Trail
 from ...domain.errors import SourceError, TryAgainError
 from ...domain.urls import origin_of
@@ -20,7 +20,6 @@ from .checkup import Checkup, SickSiteError
 from .discovery import Discovery
 from .fetching import PoliteClient
 from .findings import NEEDS_A_BROWSER
-from .lockstep import Lockstep
 from .permission import Permission
 from .ports import Client, Frontier, Readers
 from .seeding import SitemapSeeding
@@ -54,18 +53,18 @@ class Crawl:
         self._save_every = session.save_every
         self._page_limit = session.page_limit(frontier)
         self._addresses = addresses = Addresses(settings)
-        self._client = client = PoliteClient(settings, addresses, clients, monitor, frontier.warn)
+        client = PoliteClient(settings, addresses, clients, monitor, frontier.warn)
         self._permission = permission = Permission(settings, client, readers.user_agent)
-        self._lockstep = Lockstep()
-        self._visitor = Visitor(settings, addresses, client, permission, readers, dating, self._lockstep, renderer)
+        self._visitor = Visitor(settings, addresses, client, permission, readers, dating, renderer)
         self._checkup = Checkup(frontier, self._visitor, session.max_shrink)
         self._discovery = Discovery(addresses, frontier, settings.max_depth, time.gmtime(dating.now).tm_year)
         self._seeding = SitemapSeeding(addresses, client, permission, readers, frontier, self._discovery)
         self._count()
         self._ready: deque[Link] = deque()
-        self._busy: set[str] = set()
-        self._something_settled = asyncio.Event()
-        self._unsaved = self._unsettled = 0
+        self._busy: dict[str, asyncio.Task[Visit]] = {}
+        self._readers = readers
+        self._is_resumed = frontier.origin is not None
+        self._unsaved = 0
 
     async def run(self) -> None:
         """Returns when no link is left or `max_pages` is reached. However it ends, progress is saved."""
@@ -86,7 +85,6 @@ class Crawl:
                 self._monitor.queued = self._frontier.count_queued()
                 next_count = now + 50 * (time.monotonic() - now)
             await asyncio.sleep(_TICK_SECONDS)
-            self._lockstep.adjust()
         raise TryAgainError("The crawl was stopped before its end.")
 
     async def _crawl(self) -> None:
@@ -109,7 +107,7 @@ class Crawl:
 
     async def _empty_the_queue(self) -> None:
         while True:
-            await _until_one_ends(self._work() for _ in range(self._settings.workers))
+            await self._work()
             if not self._frontier.wake_dormant() or self._is_full():
                 return
 
@@ -159,26 +157,39 @@ class Crawl:
         raise SourceError(f"cannot crawl {self._settings.url}: {cause_and_remedy}.")
 
     async def _work(self) -> None:
-        """Ends when all the workers are idle and nothing is left to take."""
-        while (link := self._take()) or self._busy:
-            if link is None:
-                self._something_settled.clear()
-                await self._something_settled.wait()
-                continue
-            self._busy.add(link.key)
-            self._unsettled += 1
-            await self._lockstep.next_step()
-            earlier = self._frontier.earlier(link.key)
-            visit = await self._visitor.visit(link, earlier)
-            await self._lockstep.next_step()
-            self._unsettled -= 1
-            self._settle(link, visit)
-            await self._checkup.watch(link, visit, earlier.published)
-            self._busy.remove(link.key)
-            self._something_settled.set()
+        """Ends when nothing is under way and nothing is left to take.
+
+        Requests start here and are settled here, several in a row, which keeps the processor's caches warm.
+        """
+        stirred, ended = asyncio.Event(), deque[tuple[Link, Earlier]]()
+        self._readers.on_backlog = stirred.set
+
+        async def visit(link: Link, earlier: Earlier) -> Visit:
+            try:
+                # It may have been queued before there was a login, or by a version that knew no caution.
+                refusal = self._is_resumed and self._addresses.why_not_fetched(link.url, is_start=link.depth == 0)
+                return Visit(refusal) if refusal else await self._visitor.visit(link, earlier)
+            finally:
+                ended.append((link, earlier))
+                stirred.set()
+
+        try:
+            while True:
+                while len(self._busy) - self._readers.backlog < self._settings.workers and (link := self._take()):
+                    self._busy[link.key] = asyncio.create_task(visit(link, self._frontier.earlier(link.key)))
+                if not self._busy:
+                    return
+                await stirred.wait()
+                stirred.clear()
+                while ended:
+                    link, earlier = ended.popleft()
+                    self._settle(link, outcome := self._busy.pop(link.key).result())
+                    await self._checkup.watch(link, outcome, earlier.published)
+        finally:
+            await _cancel(self._busy.values())
 
     def _is_full(self) -> bool:
-        return self._page_limit is not None and self._pages + self._unsettled >= self._page_limit
+        return self._page_limit is not None and self._pages + len(self._busy) >= self._page_limit
 
     def _take(self) -> Link | None:
         if self._is_full():
@@ -213,8 +224,12 @@ async def _until_one_ends(work: Iterable[Coroutine[Any, Any, object]]) -> None:
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await _cancel(tasks)
     for task in done:
         task.result()
+
+
+async def _cancel(tasks: Collection[asyncio.Future[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

@@ -10,6 +10,7 @@ from ...domain.crawl.addresses import Addresses
 from ...domain.crawl.records import PAGES, Entry
 from ...domain.crawl.settings import CrawlSettings
 from ...domain.errors import ConfigurationError, SourceError, TryAgainError
+from ...domain.settings import MAX_SILENCE
 from ...domain.sitemap.batch import Batch
 from ...domain.sitemap.dates import DAY, utc_text
 from ...domain.tally import EXAMPLES, Tally
@@ -36,6 +37,8 @@ class Session:
     monitor: Monitor = field(default_factory=Monitor)
     max_shrink: float | None = None
     """As for the guard: when more pages than this fare alike, the site counts as sick. None allows any number."""
+    jobs: int | None = None
+    max_silence: float = MAX_SILENCE
     takes_shells: bool = False
     """Go on from a start page that is empty without its scripts."""
     has_output: bool = False

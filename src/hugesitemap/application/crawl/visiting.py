@@ -21,7 +21,6 @@ from ..web import Renderer
 from .anonymous import AnonymousVisitor
 from .browsing import SiteForScripts
 from .fetching import PoliteClient
-from .lockstep import Lockstep
 from .permission import Permission
 from .ports import Readers
 
@@ -34,7 +33,6 @@ class Visitor:
     permission: Permission
     readers: Readers
     dating: Dating
-    lockstep: Lockstep
     renderer: Renderer | None
 
     def __post_init__(self) -> None:
@@ -81,7 +79,7 @@ class Visitor:
     async def _visit_variants(self, link: Link, earlier: Earlier) -> Visit:
         """Follows redirects between URLs that are one page to us, as the frontier holds only one of them."""
         tried = [link.url]
-        visit = await self._visit(link.url, link.depth, earlier)
+        visit = await self._visit(link.url, earlier)
         while visit.outcome == "redirect":
             target = self.addresses.from_public(visit.target)
             if target in tried or link.trail.redirects + len(tried) > MAX_REDIRECTS:
@@ -89,27 +87,27 @@ class Visitor:
                 return Visit("broken", problem=visit.detail if is_public else "it redirects without end")
             if self.addresses.key(target) != link.key:
                 break
+            if refusal := self.addresses.why_never_fetched(target):  # For a parameter that we would have dropped.
+                return Visit(refusal)
             tried.append(target)
-            visit = await self._visit(target, link.depth, earlier)
+            visit = await self._visit(target, earlier)
         page = visit.record and visit.record.page
         preferred = page.canonical if page and visit.outcome in LISTED and not self.settings.list_as else None
         if preferred and all(origin_of(preferred) != origin_of(url) for url in tried):
+            if self.addresses.why_never_fetched(preferred):
+                return visit
             try:
-                better = await self._visit(preferred, link.depth, earlier)
+                better = await self._visit(preferred, earlier)
             except FetchError:
                 return visit
             return better if better.outcome in LISTED else visit
         return visit
 
-    async def _visit(self, url: str, depth: int, earlier: Earlier) -> Visit:
-        # It may have been queued under other rules, or be a redirect's spelling, with the parameters that we dropped.
-        if refusal := self.addresses.why_not_fetched(url, is_start=depth == 0):
-            return Visit(refusal)
+    async def _visit(self, url: str, earlier: Earlier) -> Visit:
         if not await self.permission.allows(url):
             return Visit("robots_txt")
         stored, validators = earlier.record, self._validators(url, earlier)
         response = await self._answer(url, validators, stored)
-        await self.lockstep.next_step()
         if self.renderer and _is_a_page(response) and self.addresses.is_parsed(url):
             settled = await self.renderer.settled(response, self._site_for_scripts)
             if settled is None:

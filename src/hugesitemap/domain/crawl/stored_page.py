@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import zlib
 
+import deflate
+
 from ..web.page import Page
 
 _KEYS = (
@@ -15,11 +17,10 @@ _KEYS = (
 _to_json = json.JSONEncoder(default=list, check_circular=False).encode
 
 
-def packed(page: Page) -> bytes:
+def packed(page: Page) -> bytearray:
     """Links are most of the bytes, and need no escaping."""
     values = {key: value for key in _KEYS if (value := getattr(page, key))}
-    packer = zlib.compressobj(level=1, wbits=12, memLevel=4)  # Setting up the default sizes costs more than packing.
-    return packer.compress("\n".join([_to_json(values), *page.links]).encode()) + packer.flush()
+    return deflate.zlib_compress("\n".join([_to_json(values), *page.links]).encode(), 1)
 
 
 def unpacked(stored: bytes) -> Page:

@@ -33,7 +33,7 @@ class CrawlSource:
         return SourceFacts(f"crawl {listed_as}", f"the crawl of {mask(url)}", self.settings.may_be_empty)
 
     def batches(self, workspace: Workspace) -> Iterator[Batch]:
-        return self._batches(workspace, Session(self.settings), None)
+        return self._batches(workspace, Session(self.settings, jobs=workspace.request.jobs), None)
 
     def fates(self, locs: Sequence[str], workspace: Workspace) -> list[Fate]:
         return fates(self.settings, locs)
@@ -47,6 +47,7 @@ class CrawlSource:
         request = workspace.request
         self._check_host(request)
         session.max_shrink = None if request.allow_shrink else request.max_shrink
+        session.max_silence = request.max_silence
         state, zone = SqliteState.of(workspace.state), zone_named(request.timezone)
         with crawled(
             session, state, workspace.tally, workspace.now, zone, workspace.published_entries(), side_files

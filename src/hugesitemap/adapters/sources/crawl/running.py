@@ -10,6 +10,7 @@ from datetime import tzinfo
 from ....application.crawl.ports import Client, Frontier
 from ....application.crawl.run import Crawl
 from ....application.crawl.session import Session
+from ....application.ports import Workers
 from ....domain.crawl.content import Dating
 from ....domain.errors import SourceError
 from ....domain.sitemap.batch import Batch
@@ -19,6 +20,7 @@ from ...state.frontier import SqliteFrontier
 from ...web.client import HttpClient
 from ...web.identity import USER_AGENT
 from ...web.loop import LoopThread
+from ...workers.pool import open_workers
 from .readers import WebReaders
 from .side_files import SideFiles
 
@@ -53,11 +55,12 @@ def crawled(
 
 
 def fetch_queued(session: Session, frontier: Frontier, dating: Dating) -> None:
-    with LoopThread() as loop:
-        loop.run(_with_clients(session, frontier, dating), stop=session.monitor.stop)
+    # Never the run's own workers: those may be a cluster, and are too far away for single pages.
+    with open_workers(session.jobs, max_silence=session.max_silence) as workers, LoopThread() as loop:
+        loop.run(_with_clients(session, frontier, dating, workers), stop=session.monitor.stop)
 
 
-async def _with_clients(session: Session, frontier: Frontier, dating: Dating) -> None:
+async def _with_clients(session: Session, frontier: Frontier, dating: Dating, workers: Workers) -> None:
     settings = session.settings
     user_agent = settings.user_agent or USER_AGENT
     proxies: dict[str, str | None] = {"the direct connection": None} if settings.direct else {}
@@ -73,4 +76,6 @@ async def _with_clients(session: Session, frontier: Frontier, dating: Dating) ->
             from ...web.rendering import BrowserRenderer
 
             renderer = await cleanup.enter_async_context(BrowserRenderer(settings))
-        await Crawl(session, frontier, clients, WebReaders(user_agent, settings.include_images), dating, renderer).run()
+        await Crawl(
+            session, frontier, clients, WebReaders(user_agent, settings.include_images, workers), dating, renderer
+        ).run()

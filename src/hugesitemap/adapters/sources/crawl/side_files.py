@@ -109,12 +109,18 @@ class SideFiles:
         if self.log.is_symlink() or not append:
             self.log.unlink(missing_ok=True)
         flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0)
-        with open(os.open(self.log, flags, _PRIVATE), "wb", buffering=0) as file:
+        with open(os.open(self.log, flags, _PRIVATE), "wb") as file:
             self.log.chmod(_PRIVATE)
+            second, stamp = 0, ""
 
             def write(line: str) -> None:
+                nonlocal second, stamp
                 text = mask(line) if "=" in line or "@" in line else line
-                file.write(f"{utc_text(int(time.time()))} {text}".encode("unicode_escape") + b"\n")
+                if is_late := (now := int(time.time())) != second:
+                    second, stamp = now, utc_text(now)
+                file.write(f"{stamp} {text}".encode("unicode_escape") + b"\n")
+                if is_late:  # Once a second is enough for whoever follows the log.
+                    file.flush()
 
             yield write
 
