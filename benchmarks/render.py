@@ -130,7 +130,8 @@ def serving(bench: Bench, count: int, one_in: int):
 
 def time_ours(bench: Bench, url: str, count: int, mode: str) -> Timing:
     folder = bench.folder / f"render-{mode}"
-    command = [OURS, "-q", "crawl", url, "-o", folder / "sitemap.xml", "--workers", TABS, f"--render={mode}"]
+    command = [OURS, "-q", "crawl", url, "-o", folder / "sitemap.xml", "--workers", TABS]
+    command += ["--browser", shutil.which("chromium"), "--render" if mode == "auto" else "--render-always"]
     timing = bench.time_ours(command, before=lambda: emptied(folder), env={"XDG_STATE_HOME": str(folder / "state")})
     if (listed := url_fingerprint(folder)[0]) != count:
         raise SystemExit(f"the crawl listed {listed} of {count} pages")

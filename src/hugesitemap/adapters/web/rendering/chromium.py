@@ -26,6 +26,7 @@ _PAGES_A_TAB = 500
 _MOST_HEAP_MB = 512
 _MOST_TAB_BYTES = 2**30
 _PROGRAMS = (
+    "chromium-headless-shell",  # It has no window to keep up, and so is the fastest.
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",

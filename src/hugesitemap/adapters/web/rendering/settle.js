@@ -102,6 +102,10 @@
   }
 
   // The page stays in its tab until the next one comes, and must not disturb that.
+  for (const leaving of ["beforeunload", "pagehide", "unload", "visibilitychange"]) {
+    addEventListener(leaving, (event) => event.stopImmediatePropagation(), true);
+  }
+
   function freeze() {
     navigation.addEventListener("navigate", (event) => event.preventDefault());
     for (let timer = later(() => {}), left = 10000; timer && left; timer--, left--) cancel(timer);

@@ -88,6 +88,9 @@ class Tab:
         tab._session.on("Fetch.requestPaused", tab._on_request)
         tab._frame = (await tab._send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
         await tab._send("Fetch.enable")
+        # The page still counts as visible, but the window around it is no longer drawn.
+        window = (await tab._send("Browser.getWindowForTarget"))["windowId"]
+        await tab._send("Browser.setWindowBounds", windowId=window, bounds={"windowState": "minimized"})
         return tab
 
     async def close(self) -> None:
