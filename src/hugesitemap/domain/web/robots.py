@@ -24,6 +24,8 @@ _TOKEN = re.compile(r"\*(?!\S)|[a-z_-]*")
 _PRODUCT = re.compile(r"(?:^|(?<=compatible; ))[a-z_-]+|(?<![\w./-])[a-z_-]+(?=\w*/\d)")
 _SECONDS = re.compile(r"\d{1,9}(?:\.\d{1,9})?", re.ASCII)
 _AFTER_ALL_URLS = "\x7f"
+_LONGEST_RUN = 64
+"""Of URLs that are taken as one folder's. Its subfolders lie among them, and would be repeated."""
 
 
 class _Rule(NamedTuple):
@@ -33,6 +35,8 @@ class _Rule(NamedTuple):
     """What stands before the first `*`."""
     pieces: tuple[str, ...]
     """What follows each `*`."""
+    longest_word: str
+    """Of the pieces. It lies within one segment of a path, or ends with that segment's slash."""
     to_the_end: bool
     names_query: bool
     number: int
@@ -119,7 +123,7 @@ class Robots:
         """The places, in sorted `urls`, of those that are not allowed. Only URLs that may match a rule cost time."""
         if not urls or self.allows_all:
             return []
-        origin, text = origin_of(urls[0])[:-1], "\n".join(urls) + "\n"
+        origin, text = origin_of(urls[0])[:-1], _without_repeated_folders(urls)
         if "?" in text or ("%" in text and _plain(text) != text):
             return [at for at, url in enumerate(urls) if not self.allows(url)]
         suspects: set[int] = set()
@@ -128,10 +132,12 @@ class Robots:
                 continue
             start = bisect_left(urls, origin + rule.head)
             end = bisect_left(urls, origin + rule.head + _AFTER_ALL_URLS, start)
-            piece = max(rule.pieces, key=len, default="")
+            word = rule.longest_word
             # A lone character is looked for many times faster than a word.
-            if start < end and all(character in text for character in piece) and piece in text:
-                suspects.update(at for at in range(start, end) if piece in urls[at])
+            if start < end and all(character in text for character in word) and word in text:
+                suspects.update(
+                    at for at in range(start, end) if word in urls[at] and rule.matches(urls[at][len(origin) :])
+                )
         return [at for at in sorted(suspects) if not self.allows(urls[at])]
 
     def sitemaps(self, robots_url: str) -> list[str]:
@@ -149,6 +155,18 @@ class Robots:
 
 def robots_url(url: str) -> str:
     return f"{origin_of(url)}robots.txt"
+
+
+def _without_repeated_folders(urls: Sequence[str]) -> str:
+    """Every segment of the sorted URLs, in about a third of their length."""
+    texts: list[str] = []
+    at = 0
+    while at < len(urls):
+        cut = urls[at].rfind("/") + 1
+        end = bisect_left(urls, urls[at][:cut] + _AFTER_ALL_URLS, at + 1, min(at + _LONGEST_RUN, len(urls)))
+        texts += [urls[at], *[url[cut:] for url in urls[at + 1 : end]]]
+        at = end
+    return "\n".join(texts)
 
 
 def _lines(body: bytes) -> Iterator[tuple[str, str, int, str]]:
@@ -174,7 +192,8 @@ def _rules(value: str, allows: bool, number: int, line: str) -> Iterator[_Rule]:
         patterns.append(f"{folder}/$")
     for each in patterns:
         head, *pieces = map(_plain, _plain_query(each.removesuffix("$")).split("*"))
-        yield _Rule(len(each), allows, head, tuple(pieces), each.endswith("$"), "?" in each, number, line)
+        word = max((word for piece in pieces for word in re.findall("[^/]*/?", piece)), key=len, default="")
+        yield _Rule(len(each), allows, head, tuple(pieces), word, each.endswith("$"), "?" in each, number, line)
 
 
 def _path(url: str) -> str:
