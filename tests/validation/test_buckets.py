@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import pytest
 from support.buckets import *  # noqa: F403
@@ -18,6 +19,8 @@ def stored(bucket):
 def test_a_set_in_a_bucket_is_read_as_one_on_disk(stored, cli):
     assert cli("urls", stored.url("maps/sitemap.xml")).out.split() == [f"{SITE}/shop/{x}" for x in ("a", "b", "de/c")]
     assert cli("validate", stored.url("maps/")).out == "Valid: 3 URLs in 4 files; 0 errors, 0 warnings.\n"
+    Path("list.txt").write_text(f"{SITE}/shop/a\n{SITE}/shop/b\n")
+    assert cli("diff", "list.txt", stored.url("maps/sitemap.xml")).out.splitlines()[0] == f"+ {SITE}/shop/de/c"
     stored.delete("maps/1.xml.gz")
     record = cli("validate", stored.url("maps/"), "--format", "json").json
     assert ([each["code"] for each in record["findings"]], record["url_count"]) == (["child-missing"], 2)

@@ -198,6 +198,13 @@ def test_urls_of_a_site(server, capsys):
     assert (main(["urls", server.url]), capsys.readouterr().out) == (0, f"{SITE}/a\n")
 
 
+def test_a_failing_robots_txt_does_not_pass_for_one_that_names_no_sitemap(server, cli):
+    server.pages |= {"/robots.txt": (500, {}, ""), "/sitemap.xml": urlset(url(f"{server.url}/a"))}
+    run = cli("urls", server.url)
+    assert (run.status, run.out, "robots.txt: it answers 500" in run.err) == (1, "", True)
+    assert [each["code"] for each in cli("validate", server.url, "--format", "json").json["findings"]] == ["unreadable"]
+
+
 def test_urls_ends_silently_when_its_reader_does(tmp_path):
     path = write_set(tmp_path, urlset(*(url(f"/{number}") for number in range(30_000))))
     with subprocess.Popen([*COMMAND, "urls", path], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

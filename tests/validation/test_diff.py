@@ -75,6 +75,15 @@ def test_a_live_site_against_a_file(cli, server, tmp_path):
     assert "1 not compared: invalid url" in run.err
 
 
+def test_an_index_and_a_table_on_the_web(cli, server):
+    server.pages |= {
+        "/i.xml": index("s", site=server.url),
+        "/s": urlset(url()),
+        "/export?as=csv": f"id,loc\n1,{SITE}/a",
+    }
+    assert cli("diff", f"{server.url}/i.xml", f"{server.url}/export?as=csv").out == "No differences in 1 URL.\n"
+
+
 def test_a_side_that_cannot_be_read_whole_gives_no_differences(cli, sets, tmp_path):
     (tmp_path / "new" / "1.xml").unlink()
     run = cli("diff", "old.xml", "new")

@@ -20,10 +20,9 @@ from ..application.ports import Workers
 from ..application.rows import SortingMeans
 from ..application.validate.ports import Progress
 from ..domain.errors import ConfigurationError
-from ..domain.locations import is_web_address
 from ..domain.sitemap.batch import Batch
 from ..domain.tally import Tally
-from ..domain.urls import folder_url
+from ..domain.urls import folder_url, spell
 
 _NO_BASE = "https://no-base.invalid/"
 _LIST_ENDINGS = (".txt", ".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx")
@@ -63,7 +62,7 @@ def compare(old: Side, new: Side, base_url: str | None, progress: Progress) -> G
 
 def _read(side: Side, base: str, workers: Workers, spool: IO[bytes], advance: Callable[[int], None]) -> None:
     location = side.location
-    is_set = os.path.isdir(location) or location.endswith("/") or (is_web_address(location) and not side.is_list)
+    is_set = os.path.isdir(location) or (spell(location) or location).endswith(("/", "/robots.txt"))
     with ExitStack() as sorters:
         means = SortingMeans(workers, lambda: sorters.enter_context(closing(DiskSorter())), side.tally)
         now, kind = int(time.time()), "xml" if is_set else None

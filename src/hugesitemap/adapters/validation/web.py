@@ -68,9 +68,12 @@ class WebFiles(Downloads):
             return [Place(self._url, self._url)]
         rules = self._rules.of(site)
         urls = rules.sitemaps(robots) if isinstance(rules, Robots) else []
-        if not urls:
-            cause = "it is absent, or has no Sitemap line" if isinstance(rules, Robots) else rules
-            findings.add("robots-no-sitemap", robots, 0, f"{cause}, so /sitemap.xml was tried")
+        if not isinstance(rules, Robots):
+            findings.add("unreadable", robots, 0, f"{rules}, so the site's sitemaps are not known")
+        elif not urls:
+            findings.add(
+                "robots-no-sitemap", robots, 0, "it is absent, or has no Sitemap line, so /sitemap.xml was tried"
+            )
         return [Place(url, url, site) for url in urls or [site + "sitemap.xml"]]
 
     def rule_against(self, place: Place) -> str:

@@ -24,7 +24,12 @@ class SetReader:
 
     def batches(self) -> Iterator[RawBatch]:
         """An index gives only its flaws."""
-        for entry_point in self._files.entry_points(Findings()):
+        findings = Findings()
+        entry_points = self._files.entry_points(findings)
+        for finding in findings.ranked():
+            if finding.rule.severity == "error":
+                _refuse(finding.code, *finding.examples[0][:3])
+        for entry_point in entry_points:
             for place in self._traversal.start([entry_point]):
                 yield from self._read(place)
 
