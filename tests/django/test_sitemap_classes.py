@@ -72,6 +72,8 @@ def variations(shop):
 
     products, stock = shop.Product.objects.order_by("-slug"), shop.ProductSitemap
     FlatPage.objects.create(url="/terms/").sites.add(1)
+    for path in "abcd":
+        FlatPage.objects.create(url=f"/{path}/").sites.add(1)
     FlatPage.objects.create(url="/members/", registration_required=True).sites.add(1)
 
     def subclass(base=stock, **members):
@@ -108,6 +110,8 @@ def variations(shop):
             _location=lambda self, item, force_lang_code=None: f"/{force_lang_code or item[1]}/{item[0].pk}"
         ),
         "own-paging": subclass(_items=lambda self: [(each, "de") for each in products[:5]], limit=2),
+        "joined": of(FlatPage.objects.prefetch_related("sites").annotate(n=Count("sites")).order_by("pk").distinct()),
+        "reversed": of(products.reverse()),
         "sliced": of(products[2:9]),
         "union": of(shop.Product.objects.filter(pk__lt=6).union(shop.Product.objects.filter(pk__gt=9)).order_by("pk")),
         "values": of(products.values_list("pk", flat=True), "/{}".format),
