@@ -115,7 +115,7 @@ def _kept_copy(request: GenerateRequest, codec: Codec, workers: Workers, state: 
     if request.previous is not None or state.fault or not is_local(request.output_path):
         return None
     store = FolderStore(state.path.with_suffix(".published"))
-    is_for_built_site = any(directory.pages for directory in request.directories)
+    is_for_built_site = any(directory.pages or directory.dating == "content" for directory in request.directories)
     return KeptCopy(store, Survey(store, naming_of(request), codec, workers), is_for_built_site)
 
 
