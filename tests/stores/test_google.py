@@ -15,6 +15,9 @@ def google(s3, monkeypatch):
     generations, numbers = {}, itertools.count(1)
 
     def translate(request):
+        if "computeMetadata" in request.path:
+            return 404, {}, b""
+        request.path = request.path.replace("%2D", "-")
         if request.headers.get("authorization") != "Bearer dummy":
             return refusal(401, "AuthenticationRequired")
         assert not {"if-match", "if-none-match"} & request.headers.keys()

@@ -235,3 +235,10 @@ def test_a_takeover_keeps_no_copy(tmp_path):
     write_unmarked_set(tmp_path / "out", [["/a"], ["/b"]])
     from_rows(tmp_path / "out" / "sitemap.xml", TWELVE, state_dir=tmp_path / "state")
     assert [path.suffix for path in (tmp_path / "state").iterdir()] == [".sqlite"]
+
+
+def test_another_sites_shards_are_no_orphans(home):
+    from_rows(home.url("sitemap1.xml"), TWELVE, max_urls=4)
+    theirs = home.versions("sitemap")
+    assert counts(from_rows(home.url("sitemap.xml"), pages(range(20, 28)), max_urls=4)) == (8, 0, 0)
+    assert theirs.items() < home.versions().items()

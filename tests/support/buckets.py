@@ -94,7 +94,7 @@ class _Proxy(BaseHTTPRequestHandler):
     def answer(self):
         bucket = self.server.bucket
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        key = unquote(urlsplit(self.path).path.partition(f"/{bucket.name}")[2][1:])
+        key = unquote(urlsplit(self.path).path).partition(f"/{bucket.name}")[2][1:]
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.command, self.path, headers, body, key, bucket.port)
         bucket.requests.append((request.method, key))

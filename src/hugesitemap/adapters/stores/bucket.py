@@ -166,10 +166,9 @@ class BucketStore(Store):
 class _BucketStaging:
     def __init__(self, store: BucketStore, naming: Naming, cleanup: ExitStack) -> None:
         self._store, self._cleanup = store, cleanup
-        site = hashlib.sha256(
-            os.fsencode(f"{store.file(naming.stem + naming.suffix)} {store.bucket.access.config.get('endpoint')}")
-        )
-        self._folder_prefix = f"hugesitemap-{site.hexdigest()[:16]}-"
+        account = [store.bucket.access.config.get(setting) for setting in ("endpoint", "account_name")]
+        site = os.fsencode(f"{account} {store.file(naming.stem + naming.suffix)}")
+        self._folder_prefix = f"hugesitemap-{hashlib.sha256(site).hexdigest()[:16]}-"
         self._folder: Path | None = None
         self._staged: dict[str, Path] = {}
 

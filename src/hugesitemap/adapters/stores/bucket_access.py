@@ -79,7 +79,7 @@ def _aws_access() -> Access:
     has_profiles = os.path.exists(os.path.expanduser(variable("AWS_CONFIG_FILE") or "~/.aws/config"))
     # botocore knows every source of credentials, but importing it takes longer than a small run.
     if is_on("AWS_SKIP_SIGNATURE") or (variable("AWS_ACCESS_KEY_ID") and not has_profiles):
-        return Access(_given(endpoint=endpoint, region=region))
+        return Access(_aws_config(endpoint, region))
     session, failures = library("botocore.session").Session(), library("botocore.exceptions")
     try:
         profile, credentials = session.get_scoped_config(), session.get_credentials()
@@ -92,7 +92,12 @@ def _aws_access() -> Access:
         ) from None
     service = session.full_config.get("services", {}).get(profile.get("services"), {}).get("s3", {})
     endpoint = endpoint or service.get("endpoint_url") or profile.get("endpoint_url")
-    return Access(_given(endpoint=endpoint, region=region or profile.get("region")), credentials)
+    return Access(_aws_config(endpoint, region or profile.get("region")), credentials)
+
+
+def _aws_config(endpoint: str | None, region: str | None) -> dict[str, str]:
+    # Not every compatible service can delete in bulk, and we delete one key at a time.
+    return _given(endpoint=endpoint, region=region, disable_bulk_delete="true")
 
 
 def _azure_access() -> Access:

@@ -30,6 +30,8 @@ _Query = dict[str, str]
 _Signer = Callable[[_Query], tuple[str, dict[str, str]]]
 """Gives the URL and the headers."""
 
+_S3_LISTING = {"list-type": "2", "encoding-type": "url"}
+_AZURE_LISTING = {"restype": "container", "comp": "list", "maxresults": "2000"}
 _AZURE_VERSION = "2023-11-03"
 _GOOGLE_SCOPES = ["https://www.googleapis.com/auth/devstorage.read_only"]
 _ATTEMPTS = 3
@@ -59,8 +61,10 @@ class Lister:
             yield from self._through_obstore(prefix, recursive)
             return
         is_azure = self._bucket.root.scheme == "az"
-        fixed = {"restype": "container", "comp": "list"} if is_azure else {"list-type": "2", "encoding-type": "url"}
-        fixed |= {"prefix": prefix, "delimiter": "" if recursive else "/"}
+        fixed = (_AZURE_LISTING if is_azure else _S3_LISTING) | {
+            "prefix": prefix,
+            "delimiter": "" if recursive else "/",
+        }
         position = {"start-after": after}
         while True:
             answer = self._ask(prefix, {name: value for name, value in (fixed | position).items() if value})

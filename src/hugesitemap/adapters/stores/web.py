@@ -58,7 +58,7 @@ class WebStore:
         self._folders = [folder_of(address)]
         self._web, self._downloads, self._compress = web, folder, compress
         # A query that no cache has seen gets past it. It is the second try, since a few hosts refuse any query.
-        self._query = "&".join(filter(None, (query, past_caches and f"fresh={os.urandom(4).hex()}")))
+        self._query = "&".join(filter(None, (query, f"fresh={os.urandom(4).hex()}" if past_caches else "")))
         self._naming: Naming | None = None
         self._versions: dict[str, Version | None] = {}
 

@@ -68,7 +68,7 @@ class Survey:
         named = {entry.name for index in indexes for entry in index}
         children = self._children(first, indexes[0] if indexes else [])
         claimed = named.union(*(file.mark.retired for file in entry_points.values() if file.condition == "intact"))
-        ours, unmarked, reserved = self._ownership(children, claimed)
+        ours, unmarked, reserved = self._ownership(claimed)
         children = [replace(child, part=None) if child.part in reserved else child for child in children]
         if orphans := self._orphans(first, children, ours - unmarked):
             name = first.name if first else self.naming.entry_point
@@ -88,15 +88,10 @@ class Survey:
     def _orphans(self, entry_point: SitemapFile | None, children: list[Child], marked: Set[str]) -> list[Child]:
         """Our shards are still the published set when their index is lost, cut short or written over."""
         listed = {child.part for child in children if child.part}
-        if (
-            entry_point
-            and {
-                "intact": True,
-                "edited": not entry_point.is_index,
-                "unmarked": bool(listed),  # Its own children have our names: it is live, and being taken over.
-                "unreadable": False,
-            }[entry_point.condition]
-        ):
+        condition = entry_point.condition if entry_point else "unreadable"
+        is_one_file = entry_point and condition == "edited" and not entry_point.is_index
+        is_being_taken_over = condition == "unmarked" and listed
+        if condition == "intact" or is_one_file or is_being_taken_over:
             return []
         names: dict[Part, str] = {}
         for name in sorted(marked):
@@ -107,22 +102,16 @@ class Survey:
             return []
         return list(map(Child, self._inspected(list(names.values())), names))
 
-    def _ownership(
-        self, children: list[Child], claimed: Set[str]
-    ) -> tuple[frozenset[str], frozenset[str], frozenset[Part]]:
+    def _ownership(self, claimed: Set[str]) -> tuple[frozenset[str], frozenset[str], frozenset[Part]]:
         """The `ours`, `unmarked` and `reserved` of a `PublishedSet`."""
         naming = self.naming
-        intact = {child.file.name for child in children if child.file.condition == "intact"}
         ours: set[str] = set()
         unmarked: set[str] = set()
         reserved = set(filter(None, map(naming.part_of, self.neighbours)))
-        recalled = self.store.recall([name for name in self.listing if name not in intact and naming.part_of(name)])
-        self._files.update(recalled)
+        self._files.update(self.store.recall([name for name in self.listing if name not in self._files]))
         for name, version in self.listing.items():
             if part := naming.part_of(name):
-                marked = (
-                    part.text if name in intact or name in recalled else self.codec.marked_part(self.store.file(name))
-                )
+                marked = self._marked_part(name)
                 if marked == part.text or (marked is not None and naming.is_bridge(name)):
                     ours.add(name)
                 elif name in claimed and part not in reserved and version:
@@ -131,6 +120,10 @@ class Survey:
                 elif name == naming.child(part):
                     reserved.add(part)
         return frozenset(ours), frozenset(unmarked), frozenset(reserved)
+
+    def _marked_part(self, name: str) -> str | None:
+        file = self._files.get(name)
+        return file.mark.part if file and file.condition == "intact" else self.codec.marked_part(self.store.file(name))
 
     @cached_property
     def _entry_points(self) -> dict[str, SitemapFile]:

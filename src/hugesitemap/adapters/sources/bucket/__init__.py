@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
 
 from ....application.directory import DirectoryRequest
-from ....application.omissions import fate_of
+from ....application.omissions import ROBOT, fate_of, open_part
 from ....application.ordering import in_order
 from ....application.ports import Workspace
 from ....application.request import GenerateRequest
@@ -39,10 +38,9 @@ def list_bucket(
     default_priority: float | None,
     directory_urls: bool = True,
     directory: DirectoryRequest | None = None,
-    **more: Any,
 ) -> BucketSource:
     """The `content_source` port, for a `root` in a bucket."""
-    options = directory or DirectoryRequest(root, url_prefix, **more)
+    options = directory or DirectoryRequest(root, url_prefix)
     return BucketSource(replace(options, directory_urls=directory_urls), filter_spec, default_priority)
 
 
@@ -67,9 +65,7 @@ class BucketSource:
         with failing_as_a_source():
             robots = self._robots(workspace.request)
             for batch in in_order(self._unsorted(workspace), workspace):
-                closed = {batch.locs[at] for at in robots.closed(batch.locs)}
-                workspace.tally.skip_all("robots_txt", sorted(closed))
-                yield batch.where([loc not in closed for loc in batch.locs]) if closed else batch
+                yield open_part(batch, robots, workspace.tally)
 
     def fates(self, locs: Sequence[str], workspace: Workspace) -> list[Fate]:
         rules, robots = self._rules(workspace.request, Tally()), self._robots(workspace.request)
@@ -78,8 +74,13 @@ class BucketSource:
             if not url.startswith(self._url_prefix):
                 return ""
             path = path_spelled_as(url.removeprefix(self._url_prefix))
-            paths = [path] if url.endswith("/") else [path + ending for ending in ("", *self._style.endings)]
-            return next(filter(None, map(rules.reason_against, paths)), "robots_txt" * (not robots.allows(url)))
+            was_stripped = self._style.endings and not url.endswith("/") and "." not in url.rpartition("/")[2]
+            reasons = [
+                rules.reason_against(path + ending) for ending in (self._style.endings if was_stripped else [""])
+            ]
+            if all(reasons):
+                return reasons[0]
+            return "" if robots.allows(url) else "robots_txt"
 
         return [fate_of(reason(loc), workspace.published_format) for loc in locs]
 
@@ -117,7 +118,7 @@ class BucketSource:
     def _robots(self, request: GenerateRequest) -> Robots:
         location = self._directory.respect_robots and location_serving(robots_url(self._url_prefix), request)
         body = store_holding(location).read(name_of(location)) if location else None
-        return Robots((body or b"")[:MAX_ROBOTS_BYTES], "googlebot").below(self._url_prefix)
+        return Robots((body or b"")[:MAX_ROBOTS_BYTES], ROBOT).below(self._url_prefix)
 
     def _refuse_what_needs_files(self) -> None:
         directory, spec = self._directory, self._filter_spec
