@@ -65,7 +65,7 @@ def connection_to(port, process):
         ("127.0.0.1", "ssl_ca=ours.pem", "encrypted"),
         ("127.0.0.1", "ssl_ca=ours.pem&ssl_verify_cert=required", "encrypted"),
         ("localhost", "ssl_ca=ours.pem&ssl_verify_identity=true", "encrypted"),
-        ("127.0.0.1", "ssl_mode=required", "encrypted"),
+        ("127.0.0.1", "ssl-mode=REQUIRED", "encrypted"),
         ("127.0.0.1", "ssl_cert=server.pem", "encrypted"),
         ("127.0.0.1", "ssl_disabled=true", "plain"),
         ("127.0.0.1", "ssl_ca=other.pem", "refused"),

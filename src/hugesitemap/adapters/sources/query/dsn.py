@@ -17,7 +17,7 @@ _ENGINES = {
 }
 _SECRET_OPTION = r"\w*(?:pass|pwd|secret|token)\w*"
 _USUAL_OPTION = (
-    r"ssl\w*|gss\w*|keepalives\w*|host|hostaddr|port|dbname|user|service|options|connect_timeout|channel_binding|"
+    r"ssl[\w-]*|gss\w*|keepalives\w*|host|hostaddr|port|dbname|user|service|options|connect_timeout|channel_binding|"
     r"(?:fallback_)?application_name|client_encoding|target_session_attrs|load_balance_hosts|require_auth|requirepeer|"
     r"tcp_user_timeout|krbsrvname|oauth_\w+|unix_socket|read_default_file|charset"
 )
@@ -68,10 +68,10 @@ def _options(query: str, setting: str) -> dict[str, str]:
     while query := query.lstrip("&"):
         # A secret runs on to the next name that we know, whatever "&" it holds.
         found = re.match(rf"(?si)({_SECRET_OPTION})=(.*?)(?=&{_OPTION}|\Z)", query)
-        found = found or re.match(r"(\w+)=([^&]*)", query)
+        found = found or re.match(r"([\w-]+)=([^&]*)", query)
         if not found:
             raise ConfigurationError(
                 f"{setting} has an option with no value. Write each as NAME=VALUE, with & between."
             )
-        options[found[1].lower()], query = unquote(found[2]), query[found.end() :]
+        options[found[1].lower().replace("-", "_")], query = unquote(found[2]), query[found.end() :]
     return options
