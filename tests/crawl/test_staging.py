@@ -84,6 +84,12 @@ def test_a_site_that_shows_us_nothing_is_refused_with_the_remedy(site, tmp_path,
         crawl(tmp_path, site.url)
 
 
+def test_a_crawl_may_find_nothing_if_its_owner_says_so(site):
+    site.pages = {"/": page(head='<meta name="robots" content="noindex">')}
+    sources = [CrawlSource(site.url, may_be_empty=True), [f"{site.url}/row"]]
+    assert generate_sitemap(GenerateRequest(site.url, "sitemap.xml", sources=sources)).url_count == 1
+
+
 def test_one_shell_among_pages_is_a_warning(site, tmp_path):
     site.pages = tree(4) | {"/3": SHELL}
     assert "--render" in crawl(tmp_path, site.url).result.warnings[0]

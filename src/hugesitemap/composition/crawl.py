@@ -67,7 +67,7 @@ def _crawl_to_table(
     with (
         output_lock(output, dry_run=request.dry_run),
         closing(SqliteState(state_path_of(request), dry_run=request.dry_run)) as state,
-        crawled(session, state, tally, int(started), zone_named(request.timezone), side_files=side_files) as frontier,
+        crawled(session, state, tally, int(started), zone_named(request.timezone), side_files) as frontier,
     ):
         try:
             if not request.dry_run:

@@ -55,17 +55,11 @@ class _View:
             self._samples.append((now, fetched))
         then, fetched_then = self._samples[0] if self._samples else (now, 0)
         rate = (fetched - fetched_then) / max(now - then, 1 / _FRAMES_PER_SECOND)
-        state = (
-            ("Stopping", "red")
-            if monitor.stopping
-            else ("Paused", "yellow")
-            if monitor.paused
-            else ("Crawling", "green")
-        )
+        word, colour = _state(monitor)
         keys = ("R resume" if monitor.paused else "P pause") + "   Q save and quit" if self._has_keys else ""
         return Group(
             _line(
-                (state[0], f"bold {state[1]}"),
+                (word, f"bold {colour}"),
                 f" {self._name}  ",
                 (f"{timedelta(seconds=int(now - self._started))}", "dim"),
             ),
@@ -79,6 +73,12 @@ class _View:
             _line((presentable(monitor.latest), "dim")),
             _line((keys, "cyan")),
         )
+
+
+def _state(monitor: Monitor) -> tuple[str, str]:
+    if monitor.stopping:
+        return "Stopping", "red"
+    return ("Paused", "yellow") if monitor.paused else ("Crawling", "green")
 
 
 def _line(*parts: str | tuple[str, str]) -> Text:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import Field, fields
+from functools import partial
 from typing import Any, TypeVar
 
 import click
@@ -21,7 +22,8 @@ def setting_flags(*names: str) -> Callable[[F], F]:
 
     def decorate(command: F) -> F:
         for name in reversed(names or _FIELDS):
-            command = _option(_FIELDS[name])(command)
+            for flag in reversed(_FIELDS[name].metadata.values()):
+                command = _option(_FIELDS[name], flag)(command)
         return command
 
     return decorate
@@ -34,19 +36,19 @@ def fetching_flags(command: F) -> F:
 
 def given_settings(flags: Mapping[str, Any]) -> dict[str, Any]:
     """Only what the user typed."""
-    return {name: flags[name] for name in _FIELDS if flags.get(name) not in (None, (), {})}
+    return {name: flags[name] for name in _FIELDS if flags.get(name) not in (None, "", (), {})}
 
 
 def with_scheme(url: str) -> str:
     return url if re.match(r"\s*[a-z]+:(?!\d)", url, re.IGNORECASE) else f"https://{url.strip()}"
 
 
-def _option(setting: Field[Any]) -> Callable[[F], F]:
-    flag: Flag = setting.metadata["flag"]
+def _option(setting: Field[Any], flag: Flag) -> Callable[[F], F]:
     details: dict[str, Any] = {"metavar": flag.metavar}
-    if not flag.metavar:
-        value = flag.switches_to or not setting.default
-        details = {"is_flag": True, "callback": lambda _context, _option, is_on: value if is_on else None}  # pyright: ignore[reportUnknownLambdaType]
+    if flag.switches_to:
+        details = {"flag_value": flag.switches_to}
+    elif not flag.metavar:
+        details = {"is_flag": True, "callback": partial(_switched, not setting.default)}
     elif setting.name == "headers":
         details |= {"multiple": True, "callback": _headers}
     elif setting.default == ():
@@ -56,6 +58,10 @@ def _option(setting: Field[Any]) -> Callable[[F], F]:
         details["type"] = numbers(min=0, min_open=not flag.may_be_zero)
     help_text = f"{flag.help} Repeatable." if details.get("multiple") else flag.help
     return click.option(flag.name or f"--{setting.name.replace('_', '-')}", setting.name, help=help_text, **details)
+
+
+def _switched(value: bool, _context: object, _option: object, is_given: bool) -> bool | None:
+    return value if is_given else None
 
 
 def _headers(_context: object, _option: object, lines: tuple[str, ...]) -> dict[str, str]:

@@ -274,7 +274,9 @@ class SqliteFrontier:
         return ((url, reasons.split()) for url, reasons in rows)
 
     def warn(self, warning: str) -> None:
-        if warning not in self._warnings and len(self._warnings) < _MOST_WARNINGS:
+        if len(self._warnings) >= _MOST_WARNINGS:
+            warning = "There are more warnings. `hugesitemap validate URL` finds every fault of the site's sitemaps."
+        if warning not in self._warnings:
             self._warnings.append(warning)
 
     def warnings(self) -> list[str]:

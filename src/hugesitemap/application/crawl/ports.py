@@ -47,6 +47,10 @@ class Readers(Protocol):
 
     async def page(self, response: Response, url: str) -> Page: ...
 
+    def format_1_digest(self, response: Response, title: str) -> str:
+        """What a state of format 1 would hold for the page."""
+        ...
+
     def scratch_file(self) -> IO[bytes]: ...
 
     def sitemap(self, file: IO[bytes], url: str) -> FoundSitemap:

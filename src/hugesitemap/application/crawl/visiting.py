@@ -129,7 +129,7 @@ class Visitor:
             return Visit("not_a_page", detail=f"its type is {response.media_type!r}, not HTML")
         if kind == "Document" and not self.settings.include_documents:
             return Visit("document", detail="it is a document, and those are listed only on request")
-        return self._judge(await self._record(response, kind, earlier.published))
+        return self._judge(await self._record(response, kind, earlier))
 
     def _validators(self, url: str, earlier: Earlier) -> dict[str, str]:
         """Only where a 304 would let the stored page stand for the real one. That of an app's shell does not."""
@@ -149,19 +149,26 @@ class Visitor:
                     return response
         return await self.client.fetch("GET", url, headers=validators, wanted=_is_a_page)
 
-    async def _record(self, response: Response, kind: str, published: Entry | None) -> Record:
+    async def _record(self, response: Response, kind: str, earlier: Earlier) -> Record:
         url = self.addresses.to_list(response.url)
         is_read = kind == "Page" and self.addresses.is_parsed(url)
         page = await self.readers.page(response, url) if is_read else Page(url)
         headers_say_more = self._add_headers(page, response)
-        server_date = self.dating.server_date(response)
+        server_date, published = self.dating.server_date(response), earlier.published
+        if published and page.digest and self._was_edited_since_format_1(response, page, earlier.record):
+            published = published._replace(digest="-" * DIGEST_LENGTH)  # Unlike any real one.
         lastmod = self.dating.lastmod(page, response, server_date, published)
-        record = Record(self._listed_url(page, published), kind, lastmod, digest=page.digest, page=page)
+        record = Record(self._listed_url(page, earlier.published), kind, lastmod, digest=page.digest, page=page)
         # A 304 need not repeat headers, so it could never tell us that such a header has gone.
         if not headers_say_more:
             record.etag = response.headers.get("etag", "")
             record.last_modified = response.headers["last-modified"] if server_date else ""
         return record
+
+    def _was_edited_since_format_1(self, response: Response, page: Page, stored: Record | None) -> bool:
+        if self.renderer or not stored or len(stored.digest) in (0, DIGEST_LENGTH):
+            return False
+        return self.readers.format_1_digest(response, page.title) != stored.digest
 
     def _add_headers(self, page: Page, response: Response) -> bool:
         """Whether they changed what the page says."""

@@ -41,6 +41,8 @@ def _setting(default: Any, metavar: str, help_text: str, **flag: Any) -> Any:
 
 
 _HEADER = Flag("'NAME: VALUE'", "Send this to the site, such as a login.", "--header")
+_RENDER = Flag("", "Run the scripts of pages that need it, in Chromium.", switches_to="auto")
+_RENDER_ALL = Flag("", "Run the scripts of every page.", "--render-always", switches_to="always")
 _PROXIES = Flag("URL", "One more client.", "--proxy")
 
 
@@ -66,10 +68,8 @@ class CrawlSettings:
     ignore_noindex: bool = _setting(False, "", "Disregard noindex and nofollow on pages, as for a staging site.")
     respect_robots: bool = _setting(True, "", "Disregard robots.txt, on a site of your own.", name="--ignore-robots")
     use_sitemaps: bool = True
-    render: Literal["never", "auto", "always"] = _setting(
-        "never", "", "Run the scripts of pages that need it, in Chromium.", switches_to="auto"
-    )
-    browser: str | None = None
+    render: Literal["never", "auto", "always"] = field(default="never", metadata={"flag": _RENDER, "also": _RENDER_ALL})
+    browser: str | None = _setting(None, "PATH", "Chromium or Chrome, if it is not found by itself.")
     workers: int = _setting(4, "N", "Requests at once; 1 is serial. Default: 4.", number=int)
     delay: float = _setting(0.0, "S", "Seconds between requests.", number=float, may_be_zero=True)
     requests_per_second: float | None = _setting(None, "N", "The most that each client sends.", number=float)

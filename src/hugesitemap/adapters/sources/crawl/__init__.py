@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -33,7 +34,9 @@ class CrawlSource:
         return SourceFacts(f"crawl {listed_as}", f"the crawl of {mask(url)}", self.settings.may_be_empty)
 
     def batches(self, workspace: Workspace) -> Iterator[Batch]:
-        return self._batches(workspace, Session(self.settings, jobs=workspace.request.jobs), None)
+        state, crawl = workspace.state.path, zlib.crc32(self.settings.url.encode())
+        side_files = SideFiles(state.with_stem(f"{state.stem}-{crawl:08x}"), "")
+        return self._batches(workspace, Session(self.settings, jobs=workspace.request.jobs), side_files)
 
     def fates(self, locs: Sequence[str], workspace: Workspace) -> list[Fate]:
         return fates(self.settings, locs)
@@ -41,7 +44,7 @@ class CrawlSource:
     def standing_folder(self, url: str) -> str | None:
         return None
 
-    def _batches(self, workspace: Workspace, session: Session, side_files: SideFiles | None) -> Iterator[Batch]:
+    def _batches(self, workspace: Workspace, session: Session, side_files: SideFiles) -> Iterator[Batch]:
         from .running import crawled
 
         request = workspace.request
@@ -50,7 +53,7 @@ class CrawlSource:
         session.max_silence = request.max_silence
         state, zone = SqliteState.of(workspace.state), zone_named(request.timezone)
         with crawled(
-            session, state, workspace.tally, workspace.now, zone, workspace.published_entries(), side_files
+            session, state, workspace.tally, workspace.now, zone, side_files, workspace.published_entries()
         ) as frontier:
             yield from batches(frontier)
 
@@ -68,7 +71,7 @@ class CrawlSource:
 class SessionSource(CrawlSource):
     """For one run that a person steers: it can be paused, has a budget, and keeps a log."""
 
-    def __init__(self, session: Session, side_files: SideFiles | None) -> None:
+    def __init__(self, session: Session, side_files: SideFiles) -> None:
         super().__init__(**vars(session.settings))
         self._session = session
         self._side_files = side_files

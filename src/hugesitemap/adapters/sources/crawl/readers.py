@@ -13,7 +13,8 @@ from ....application.crawl.ports import FoundSitemap
 from ....application.ports import Workers
 from ....domain.web.page import Page
 from ....domain.web.response import Response
-from ...web.html_page import read_page
+from ...web.html_page import parse_html, read_page
+from ...web.main_content import format_1_digest
 
 _SECONDS_BEFORE_HELP = 0.1
 """Of parsing: about what starting a process costs."""
@@ -50,6 +51,9 @@ class WebReaders:
             return await page
         finally:
             self.backlog -= 1
+
+    def format_1_digest(self, response: Response, title: str) -> str:
+        return format_1_digest(parse_html(response.body, response.charset), title)
 
     def scratch_file(self) -> IO[bytes]:
         return tempfile.TemporaryFile()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Generator, Iterable
-from contextlib import AsyncExitStack, contextmanager, nullcontext
+from contextlib import AsyncExitStack, contextmanager
 from datetime import tzinfo
 
 from ....application.crawl.ports import Client, Frontier
@@ -32,19 +32,19 @@ def crawled(
     tally: Tally,
     now: int,
     zone: tzinfo,
+    side_files: SideFiles,
     published: Iterable[Batch] = (),
-    side_files: SideFiles | None = None,
 ) -> Generator[Frontier]:
     """Lends the filled frontier."""
     try:
         frontier = SqliteFrontier(state.connection, session.settings.url)
         continues = session.continues(frontier, now)
-        with side_files.kept(session, frontier, state, continues) if side_files else nullcontext():
+        with side_files.kept(session, frontier, state, continues):
             with frontier.cheap_commits():
                 session.open(frontier, published, tally, continues)
                 fetch_queued(session, frontier, Dating(now, zone))
                 session.conclude(frontier, tally)
-            if side_files and side_files.keeps_progress and tally.skipped:
+            if side_files.keeps_progress and tally.skipped:
                 tally.notes.append(f"Every URL and what became of it: {side_files.log}")
             yield frontier
             session.close(frontier)
