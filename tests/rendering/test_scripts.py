@@ -1,11 +1,16 @@
 """What scripts build, and what they may not do. Starting a browser is dear, so each crawl serves many tests."""
 
+import asyncio
 import json
+import socket
 
 import pytest
 from support.web import Proxy, Reply, Site, crawl, page
 
+from hugesitemap.adapters.web.rendering.other_hosts import OtherHosts
+from hugesitemap.domain.crawl.settings import CrawlSettings
 from hugesitemap.domain.errors import ConfigurationError, SourceError
+from hugesitemap.domain.web.response import FetchError
 
 SITE = "http://www.shop.test"
 LONG = "<p>" + "Some words. " * 60
@@ -131,6 +136,36 @@ def test_a_public_site_reaches_no_private_address(visited):
     assert "/api/bounce" in site.paths()
     assert private.log == []
     assert {request.host for request in proxy.log} == {"www.shop.test", "cdn.test"}
+
+
+def test_a_name_that_leads_to_a_private_address_is_reached_only_from_a_private_site(monkeypatch):
+    def look_up(host, port, *_, **__):
+        """The public address only tells what kind of site this is. Nothing connects to it."""
+        address = "93.184.216.34" if host == "www.shop.test" else "127.0.0.1"
+        return [(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP, "", (address, port))]
+
+    async def fetch_from(site_url):
+        hosts = OtherHosts(CrawlSettings(site_url))
+        try:
+            url = f"http://api.other.test:{private.server_port}/"
+            return (await hosts.fetch("GET", url, headers={}, body=None, max_bytes=9)).status
+        except FetchError as error:
+            return str(error)
+        finally:
+            await hosts.close()
+
+    monkeypatch.setenv("no_proxy", "*")
+    with Site({"/": Reply()}) as private:
+        monkeypatch.setattr(socket, "getaddrinfo", look_up)
+        assert (asyncio.run(fetch_from(SITE)), private.log) == ("it is a private address", [])
+        assert asyncio.run(fetch_from("http://staging.shop.test")) == 200
+
+
+def test_an_app_that_shows_its_home_page_for_unknown_addresses_keeps_its_home_page(tmp_path):
+    with Site({"/": Reply(status=302, headers={"Location": "/en/"})}) as site:
+        site.fallback = SHELL
+        site.pages["/app.js"] = app({"/real": "show('Real')"}, unknown=linking("/real", "/typo"))
+        assert crawl(tmp_path, site.url, render="always", workers=1, use_sitemaps=False).paths == {"/en/", "/real"}
 
 
 def test_auto_renders_the_pages_whose_scripts_matter(tmp_path):

@@ -6,14 +6,13 @@ import asyncio
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from ....application.web import RenderedSite
 from ....domain.crawl.settings import CrawlSettings
-from ....domain.urls import folder_of, origin_of
 from ....domain.web.page import MAX_PAGE_BYTES
 from ....domain.web.response import FetchError, Response
 from .chromium import Chromium
+from .missing import MissingPages
 from .tab import Visit
 from .traffic import Log, Traffic
 from .views import View
@@ -21,8 +20,6 @@ from .views import View
 _FIRST_SAMPLES = 2
 _SAMPLE_EVERY = 100
 _MOST_TEMPLATES = 10_000
-_NO_SUCH_PAGE = "hugesitemap-no-such-page"
-_MOST_PROBES = 50
 
 
 class _Rendering(NamedTuple):
@@ -44,18 +41,13 @@ class _Template:
 class SettlingRenderer:
     def __init__(self, settings: CrawlSettings) -> None:
         self._always = settings.render == "always"
-        self._start = settings.url
         self._browser = Chromium(settings)
         self._traffic = Traffic(settings)
         self._templates: defaultdict[int, _Template] = defaultdict(_Template)
-        self._home_paths = {"/", urlsplit(settings.url).path}
-        """An app may show its home page for every unknown address. That does not make the home page unknown."""
-        self._probes: dict[str, asyncio.Task[bytes | None]] = {}
+        self._missing = MissingPages(settings.url, self._view_of)
 
     async def close(self) -> None:
-        for probe in self._probes.values():
-            probe.cancel()
-        await asyncio.gather(*self._probes.values(), return_exceptions=True)
+        await self._missing.close()
         await self._traffic.close()
         await self._browser.close()
 
@@ -64,14 +56,13 @@ class SettlingRenderer:
         rendering = await self._render_if_needed(response, served, site)
         if rendering is None:
             return response
-        (settled, view, log), path = rendering, urlsplit(response.url).path
+        settled, view, log = rendering
         if view is None:
-            if path in self._home_paths:
-                self._home_paths.add(urlsplit(settled.headers["location"]).path)
+            self._missing.note_redirect(response.url, settled.headers["location"])
             return settled
         if not view.adds_to(served) and not served.page.is_shell:
             return settled if self._always else response
-        is_missing = path not in self._home_paths and await self._is_missing(view, log, site)
+        is_missing = await self._missing.include(view, log, site)
         if (is_missing or view.is_empty) and log.failed_elsewhere:
             raise FetchError(f"its scripts need {log.failed_elsewhere[0]}")
         if view.is_empty and not is_missing and not view.page.links:
@@ -115,30 +106,8 @@ class SettlingRenderer:
             return _Rendering(Response(response.url, 302, {"location": shown.url}), None, log)
         return _Rendering(_with_html(response, shown.html), view_of(shown.html), log)
 
-    async def _is_missing(self, view: View, log: Log, site: RenderedSite) -> bool:
-        url = view.page.url
-        if view.says_not_found() or (view.is_short and _its_data_is_gone(url, log)):
-            return True
-        folders = [origin_of(url) + folder_of(self._start)[len(origin_of(self._start)) :]]
-        if view.is_short and _bare(url).count("/") > 3:  # Such as /products/, which may have a view of its own.
-            folders.append(folder_of(_bare(url)))
-        for folder in folders:
-            if folder not in self._probes and len(self._probes) < _MOST_PROBES:
-                self._probes[folder] = asyncio.ensure_future(self._probe(folder + _NO_SUCH_PAGE, site))
-            if folder in self._probes and view.content == await asyncio.shield(self._probes[folder]):
-                return True
-        return False
-
-    async def _probe(self, url: str, site: RenderedSite) -> bytes | None:
-        """What the app shows at an address that does not exist."""
-        try:
-            if await site.refusal(url):
-                return None
-            response = await site.fetch("GET", url)
-            view = (await self._render(response, site)).view if response.is_ok and response.is_html else None
-        except FetchError:
-            return None
-        return view and view.content
+    async def _view_of(self, response: Response, site: RenderedSite) -> View | None:
+        return (await self._render(response, site)).view
 
 
 def _with_html(response: Response, html: bytes) -> Response:
@@ -151,9 +120,3 @@ def _with_html(response: Response, html: bytes) -> Response:
 
 def _bare(url: str) -> str:
     return url.partition("?")[0].rstrip("/")
-
-
-def _its_data_is_gone(url: str, log: Log) -> bool:
-    name = _bare(url).rpartition("/")[2]
-    statuses = [status for asked, status in log.statuses.items() if name in asked[len(origin_of(asked)) :]]
-    return bool(statuses) and all(status in (404, 410) for status in statuses)

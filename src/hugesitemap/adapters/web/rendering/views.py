@@ -21,7 +21,6 @@ _NOT_FOUND = re.compile(
     r"|page non trouvée|página no encontrada|página não encontrada|pagina non trovata|pagina niet gevonden"
     r"|страница не найдена|ページが見つかりません|页面未找到|页面不存在)|error 404|404 error"
 )
-_LONGEST_NOT_FOUND_VIEW = 1_000
 
 
 @dataclass(frozen=True)
@@ -67,10 +66,7 @@ class View:
         return len(self.content) < SHORT_CONTENT
 
     def says_not_found(self) -> bool:
-        if self.declared_status in ("404", "410"):
-            return True
-        if len(self.content) > _LONGEST_NOT_FOUND_VIEW:  # An article about such errors.
-            return False
+        """By its title or its first headings."""
         parts = [" ".join(part.lower().split()) for text in self.headings for part in _PARTS_OF_A_TITLE.split(text)]
         path = urlsplit(self.page.url).path.strip("/")
         is_numbered_so = "404" in path and path != "404"
