@@ -12,7 +12,7 @@ import urllib.request
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
-from typing import IO
+from typing import IO, Any
 from urllib.parse import quote_from_bytes
 
 import aiohttp
@@ -46,7 +46,7 @@ class HttpClient:
     ) -> None:
         """`check_address` sees each IP address before a connection is made to it, and may raise `FetchError`."""
 
-        def checked_socket(found: aiohttp.AddrInfoType) -> socket.socket:
+        def checked_socket(found: tuple[int, int, int, str, Any]) -> socket.socket:
             if check_address:
                 check_address(found[4][0])
             return socket.socket(*found[:3])

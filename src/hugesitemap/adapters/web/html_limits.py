@@ -83,7 +83,7 @@ class _OpenElements:
     def __init__(self) -> None:
         self.depth = 0
         self._counts = Counter[bytes]()
-        self._last_block = b""
+        self._last_block: bytes = b""
         self._depth_at_last_block = 0
 
     def note(self, name: bytes, text: bytes, closes: bool) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import re
 from collections.abc import Awaitable, Callable
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from ....application.web import RenderedSite
 from ....domain.urls import folder_of, origin_of
@@ -53,7 +53,8 @@ class MissingPages:
         for folder in folders:
             if folder not in self._probes and len(self._probes) < _MOST_PROBES:
                 self._probes[folder] = asyncio.ensure_future(self._probe(folder + _NO_SUCH_PAGE, site))
-            if folder in self._probes and view.content == await asyncio.shield(self._probes[folder]):
+            unknown = await asyncio.shield(self._probes[folder]) if folder in self._probes else None
+            if unknown is not None and _is_same_view(view, unknown, folder + _NO_SUCH_PAGE):
                 return True
         return False
 
@@ -71,6 +72,13 @@ class MissingPages:
         except FetchError:
             return None
         return view and view.content
+
+
+def _is_same_view(view: View, content: bytes, url: str) -> bool:
+    """Each may quote its own path."""
+    probed, path = urlsplit(url).path, urlsplit(view.page.url).path
+    spellings = (probed, path, "".join(unquote(path).split()))
+    return any(content.replace(probed.encode(), each.encode()) == view.content for each in spellings)
 
 
 def _its_data_is_gone(url: str, log: Log) -> bool:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from playwright.async_api import Browser, BrowserContext, CDPSession
+from playwright.async_api import Browser, BrowserContext
 from playwright.async_api import Error as BrowserError
 
 from ....domain.urls import origin_of, spell
@@ -62,7 +62,7 @@ class Visit:
 class Tab:
     """Each has a browser context, and so a process, of its own. After any error it is only fit to be closed."""
 
-    def __init__(self, context: BrowserContext, session: CDPSession, timeout: float) -> None:
+    def __init__(self, context: BrowserContext, session: Any, timeout: float) -> None:
         self._context = context
         self._session = session
         self._timeout = timeout
@@ -107,7 +107,7 @@ class Tab:
             shown = (visit.ending if visit.ending.done() else settling).result()
         finally:
             self._visit = None
-            unfinished = [settling, visit.ending, *visit.answering]
+            unfinished: list[asyncio.Future[Any]] = [settling, visit.ending, *visit.answering]
             for each in unfinished:
                 each.cancel()
             await asyncio.gather(*unfinished, return_exceptions=True)
@@ -161,7 +161,7 @@ class Tab:
             raise FetchError("its tab crashed or ran out of memory") from None
 
     async def _send(self, method: str, **parameters: object) -> dict[str, Any]:
-        return await self._session.send(method, parameters)  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
+        return await self._session.send(method, parameters)
 
     def _lost(self) -> None:
         if visit := self._visit:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from ....domain.urls import host_of
 from ....domain.web.page import Page
@@ -27,7 +27,7 @@ _NOT_FOUND = re.compile(
 class View:
     page: Page
     content: bytes
-    """The main content and its pictures, without the page's own path, which a "not found" view may quote."""
+    """The main content, with the addresses of its pictures."""
     headings: tuple[str, ...]
     declared_status: str
     """What an app tells prerendering services."""
@@ -47,9 +47,6 @@ class View:
         main = tree.css_first("main") or tree.body
         media = [each.attrs.get("src") or "" for each in main.css("img, iframe, video")] if main else []
         content += "".join(media).encode()
-        if len(path := urlsplit(response.url).path) > 1:
-            for spelling in (response.url, path, "".join(unquote(path).split())):
-                content = content.replace(spelling.encode(), b"")
         return View(
             page,
             content,
