@@ -112,6 +112,11 @@ def test_sources_under_one_folder_are_told_apart(output):
     assert run(output, Named("big", big[50:]), Named("small", [*small[2:], "/new"])).removed == 52
 
 
+def test_a_source_of_the_latest_pages_may_turn_over_every_night(output):
+    run(output, Named("all", urls("p", 1000)), Named("latest", urls("p", 990, 1000)))
+    assert run(output, Named("all", urls("p", 50, 1010)), Named("latest", urls("p", 1000, 1010))).removed == 50
+
+
 def without(name):
     return {key: rows for key, rows in SITE.items() if key != name}
 

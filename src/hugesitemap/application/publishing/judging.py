@@ -65,6 +65,8 @@ class Judge:
             return []
         added: Counter[int] = gathering.shares_of(self._changes.locs(ADDED)) if self._gone >= FEW else Counter()
         earlier = earlier_selves(published, gathering.memory) if published else self._estimates(readings, added)
+        # New URLs that another source has too, as with a list of the latest articles, are no sign of a fault.
+        overlap = max(0, sum(reading.urls for reading in readings) - self._url_count)
         excused: list[SourceRecord] = []
         for place, before in earlier.items():
             reading = readings[place]
@@ -72,7 +74,7 @@ class Judge:
             if not reading.urls and reading.facts.may_be_empty:
                 excused.append(before._replace(urls=min(count, self._lost_under(before.folder))))
             elif count > 0:
-                self._check_source(reading, before._replace(urls=count), added[place])
+                self._check_source(reading, before._replace(urls=count), max(0, added[place] - overlap))
         return excused
 
     def _check_source(self, reading: Reading, before: SourceRecord, added: int) -> None:
@@ -86,11 +88,12 @@ class Judge:
         def is_accident(loss: Loss) -> bool:
             return loss.is_accident(self._max_shrink, least) if reading.urls else loss.gone > 0
 
-        loss = Loss(before.urls, reading.urls, min(before.urls - kept, self._gone))
+        at_most = Loss(before.urls, reading.urls, min(before.urls - kept, self._gone))
+        if not is_accident(at_most):
+            return
         # Its URLs may only have passed to another source.
-        if is_accident(loss) and is_accident(
-            loss := loss._replace(gone=min(loss.gone, self._lost_under(before.folder)))
-        ):
+        loss = at_most._replace(gone=min(at_most.gone, self._lost_under(before.folder)))
+        if is_accident(loss):
             loss = loss._replace(examples=self._examples(before.folder))
             if reading.urls:
                 raise guard.too_much_lost(reading.facts.label, loss, self._max_shrink, self._notes)
