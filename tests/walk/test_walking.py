@@ -98,15 +98,16 @@ def test_too_long_urls_are_counted(root):
 
 def test_what_vanishes_mid_walk_is_counted(root, monkeypatch):
     make_tree(root, "a/file", "a/folder/", "a/stays")
-    few_keys = folders.FolderReader.few_keys
+    read_whole = folders.FolderReader.read_whole
 
-    def list_then_delete(*arguments):
-        keys = few_keys(*arguments)
-        (root / "a/file").unlink()
-        (root / "a/folder").rmdir()
-        return keys
+    def list_then_delete(reader, folder):
+        listed = read_whole(reader, folder)
+        if folder.path.endswith("a/"):
+            (root / "a/file").unlink()
+            (root / "a/folder").rmdir()
+        return listed
 
-    monkeypatch.setattr(folders.FolderReader, "few_keys", list_then_delete)
+    monkeypatch.setattr(folders.FolderReader, "read_whole", list_then_delete)
     result = from_tree(root)
     assert (paths_in(result), result.skipped) == (["", "a/", "a/stays"], {"vanished": 2})
 

@@ -143,7 +143,7 @@ def _name_pattern(glob: str) -> NamePattern:
             between_stars[-1] += _one_character(token)
     first, *rest = between_stars
     # A star that stops at the first fit never backtracks: with plain .*, a pattern like *a*a*a*a*b takes years.
-    middle = "".join(f"(?:(?!{piece}).)*{piece}" for piece in rest[:-1])
+    middle = "".join(f"(?:(?!{piece}).)*{piece}" if len(rest) > 2 else f".*{piece}" for piece in rest[:-1])
     literals = _WILDCARD.split(glob)
     infix = "" if "[" in glob else max(literals, key=len)
     return NamePattern(f"{first}{middle}.*{rest[-1]}" if rest else first, literals[0], literals[-1], infix)

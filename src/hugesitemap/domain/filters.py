@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .errors import ConfigurationError
 from .leftovers import INDEX_SCRIPT, SCRIPT_ENDINGS, Leftover, is_named_for_backups, leftovers_among
@@ -84,7 +84,7 @@ class FolderFilter(NamedTuple):
 
     @property
     def listed_when_empty(self) -> bool:
-        return self.kept_whole and not self.in_backups
+        return not self.in_backups and (self.keep is None or self.kept_whole)
 
     @property
     def may_keep_something(self) -> bool:
@@ -92,7 +92,7 @@ class FolderFilter(NamedTuple):
 
     def ignored(self, names: list[str], *, folders: bool) -> dict[str, Match | Leftover]:
         """Each with its cause. The index script passes, because it stands for its folder."""
-        found: dict[str, Match | Leftover] = {**leftovers_among(names, folders=folders, in_backups=self.in_backups)}
+        found: dict[str, Any] = leftovers_among(names, folders=folders, in_backups=self.in_backups)
         found.pop(INDEX_SCRIPT, None)
         for name, match in _matches(self.ignore, names, folders).items():
             if not match.rule.negated:

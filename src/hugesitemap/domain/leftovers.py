@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from enum import Enum
 from functools import cache
 
@@ -97,20 +97,13 @@ _PROGRAM = r"[a-z][_-](?:v\d|\d\.\d)|setup|installer|tool|guide|manual"
 _DATED = r"20\d\d|^backup[_-]\d"
 
 
-class _Finder:
-    """Searches for any of many expressions after one opening, and tells which it was."""
+_Finder = tuple[Callable[[bytes, int], re.Match[bytes] | None], list[Leftover | None]]
+"""A search for any of many expressions, and the kind that each of its groups stands for."""
 
-    def __init__(self, opening: str, choices: Iterable[tuple[Leftover | None, str]]) -> None:
-        self._kinds, expressions = zip(*choices, strict=True)
-        self._search = re.compile(f"{opening}(?:{'|'.join(f'(?:{each})()' for each in expressions)})(?=/)").finditer
 
-    def find(self, text: str) -> Iterator[tuple[int, Leftover | None]]:
-        """The place of each matching name among those of the text."""
-        place, counted = -1, 0
-        for match in self._search(text):
-            place += text.count("/", counted, match.end())
-            counted = match.end()
-            yield place, self._kinds[(match.lastindex or 0) - 1]
+def _finder(opening: str, choices: list[tuple[Leftover | None, str]]) -> _Finder:
+    any_of = "|".join(f"(?:{expression})()" for _, expression in choices)
+    return re.compile(f"{opening}(?:{any_of})(?=/)".encode()).search, [None, *(kind for kind, _ in choices)]
 
 
 @cache
@@ -118,17 +111,20 @@ def _finders(folders: bool) -> tuple[_Finder, _Finder]:
     """The whole name tells more than its ending, so it comes last. Each starts with a literal, which fails fast."""
     endings, names = (_FOLDER_ENDINGS, _FOLDER_NAMES) if folders else (_FILE_ENDINGS, _FILE_NAMES)
     return (
-        _Finder(r"\.(?!html/|jpg/|pdf/|png/)", endings.items()),
-        _Finder("/", ((kind, name) for kind, some in names.items() for name in some)),
+        _finder(r"\.(?!html/|jpg/|pdf/|png/)", list(endings.items())),
+        _finder("/", [(kind, name) for kind, some in names.items() for name in some]),
     )
 
 
 def leftovers_among(names: list[str], *, folders: bool, in_backups: bool = False) -> dict[str, Leftover]:
     """`in_backups` says that the names lie in or below a folder that `is_named_for_backups`."""
-    text = f"/{'/'.join(names)}/".lower()
-    found = {name: Leftover.COPY for name in names if name.endswith("~")} if "~" in text else {}
-    for finder in _finders(folders):
-        for place, kind in finder.find(text):
+    text = f"/{'/'.join(names)}/".encode("ascii", "replace").lower()
+    found = {name: Leftover.COPY for name in names if name.endswith("~")} if ord("~") in text else {}
+    for search, kinds in _finders(folders):
+        place, counted = -1, 0
+        while match := search(text, counted):
+            place, counted = place + text.count(b"/", counted, match.end()), match.end()
+            kind = kinds[match.lastindex or 0]
             if kind or _is_backup(names[place].lower(), in_backups):
                 found[names[place]] = kind or Leftover.BACKUP
     return found
@@ -136,7 +132,7 @@ def leftovers_among(names: list[str], *, folders: bool, in_backups: bool = False
 
 def is_named_for_backups(folder: str) -> bool:
     """Its pages may be about backups, but its archives are the real thing."""
-    return _BACKUP_FOLDER.fullmatch(folder) is not None
+    return "k" in folder.lower() and _BACKUP_FOLDER.fullmatch(folder) is not None
 
 
 def _is_backup(archive: str, in_backups: bool) -> bool:

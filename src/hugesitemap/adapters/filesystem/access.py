@@ -19,10 +19,9 @@ def unreadable(path: object, error: OSError, remedy: str = "add an ignore patter
     )
 
 
-def access_within(outer: Access, folder: str, opened: int | str) -> Access | None:
-    """None if the folder has no `.htaccess`. Few have, and asking an open folder is the cheapest way to know."""
-    path = folder + HTACCESS
-    if (isinstance(opened, int) and not os.access(HTACCESS, os.F_OK, dir_fd=opened)) or not os.path.isfile(path):
+def access_within(outer: Access, folder: str) -> Access | None:
+    """None if the folder has no `.htaccess`."""
+    if not os.path.isfile(path := folder + HTACCESS):
         return None
     try:
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ...domain.errors import SourceError
 from ...domain.filters import FilterSpec, FolderFilter
-from ...domain.htaccess import Access
+from ...domain.htaccess import HTACCESS, Access
 from ...domain.leftovers import INDEX_SCRIPT, KEY_FILE_SIZES
 from ...domain.sitemap.limits import MAX_URL_LENGTH
 from ...domain.tally import EXAMPLES, Tally
@@ -30,6 +30,9 @@ _HAS_JUNCTIONS = os.name == "nt"
 _GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _NEEDS_A_LOOK = -(2**62)
 """In place of the time of a file that may be private, or a key file."""
+
+_Names = tuple[list[str], list[str], list[str]]
+"""Of files, of folders, and of links and devices."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,16 @@ def check_still_there(root: str) -> None:
     )
 
 
+def _by_type(entries: list[os.DirEntry[str]]) -> _Names:
+    files = [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
+    if len(files) == len(entries):
+        return files, [], []
+    folders = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+    if len(files) + len(folders) == len(entries):
+        return files, folders, []
+    return files, folders, list({entry.name for entry in entries}.difference(files, folders))
+
+
 class FolderReader:
     """A key is a name as its URL spells it, with a slash after a folder's, so that keys sort as URLs do."""
 
@@ -106,12 +119,12 @@ class FolderReader:
         if descriptor is not None:
             os.close(descriptor)
 
-    def enter(self, folder: Folder) -> tuple[Folder, os.stat_result] | None:
+    def enter(self, folder: Folder, *, may_have_htaccess: bool = True) -> tuple[Folder, os.stat_result] | None:
         """The folder with its own rule files read, or None (counted) when there is nothing to enter."""
         if not folder.filter.may_keep_something:
             return self._tally.skip("not_kept", folder.path)
         try:
-            return self._entered(folder)
+            return self._entered(folder, may_have_htaccess)
         except OSError as error:
             if error.errno == errno.ENAMETOOLONG and len(folder.url) > MAX_URL_LENGTH:
                 return self._tally.skip("url_too_long", folder.url)
@@ -122,12 +135,11 @@ class FolderReader:
                     return self._tally.skip("owner_only", folder.path)
             raise unreadable(error.filename or folder.path, error) from error
 
-    def _entered(self, folder: Folder) -> tuple[Folder, os.stat_result] | None:
-        settings, opened = self._settings, self._open(folder)
-        status = os.stat(opened)
+    def _entered(self, folder: Folder, may_have_htaccess: bool) -> tuple[Folder, os.stat_result] | None:
+        settings, status = self._settings, os.stat(self._open(folder))
         if self._is_private(folder, status):
             return self._tally.skip("owner_only", folder.path)
-        if settings.reads_htaccess and (access := access_within(folder.access, folder.path, opened)):
+        if may_have_htaccess and settings.reads_htaccess and (access := access_within(folder.access, folder.path)):
             if access.closed_by and folder.is_wanted_by_name:
                 access = access._replace(closed_by="")
             if access.closes_everything:
@@ -163,27 +175,35 @@ class FolderReader:
         try:
             with os.scandir(self._open(folder)) as entries:
                 while some := list(islice(entries, NAMES_AT_ONCE)):
-                    yield self._keys_of(some, folder, status)
+                    yield self._keys(_by_type(some), folder, status)
         except OSError as error:
             raise unreadable(folder.path, error) from error
 
-    def few_keys(self, folder: Folder, status: os.stat_result) -> list[str] | None:
-        """Sorted; None, with nothing counted, when the folder is too large to sort in memory."""
-        try:
-            with os.scandir(self._open(folder)) as entries:
-                some = list(islice(entries, NAMES_AT_ONCE + 1))
-            return sorted(self._keys_of(some, folder, status)) if len(some) <= NAMES_AT_ONCE else None
-        except OSError as error:
-            raise unreadable(folder.path, error) from error
+    def read_whole(self, unopened: Folder) -> tuple[Folder, os.stat_result, list[str] | None] | None:
+        """As `enter`, with the sorted keys. They are None, with nothing counted, if it is huge or holds our output."""
+        names = None
+        if unopened.filter.may_keep_something:
+            try:
+                with os.scandir(self._open(unopened)) as entries:
+                    some = list(islice(entries, NAMES_AT_ONCE + 1))
+                names = _by_type(some) if len(some) <= NAMES_AT_ONCE else None
+            except OSError:
+                pass  # Entering it, or reading it in parts, tells what that means.
+        entered = self.enter(unopened, may_have_htaccess=not names or HTACCESS in names[0] or HTACCESS in names[2])
+        if entered is None:
+            return None
+        folder, status = entered
+        if names is None or self.holds_output(status):
+            return folder, status, None
+        return folder, status, sorted(self._keys(names, folder, status))
 
     def key_of(self, name: str, folder: Folder, status: os.stat_result) -> str | None:
         """None, counted, if the name is not listed. Raises `OSError` if it is not there."""
         mode = os.lstat(folder.path + name).st_mode
-        files, folders = [name] * stat.S_ISREG(mode), [name] * stat.S_ISDIR(mode)
-        if not (files or folders):
-            self._sort_out({name}, folder, files, folders)
-        keys = self._keys(files, folders, folder, status)
-        return next(iter(self.mtimes(folder, keys)[0] if files else keys), None)
+        names: _Names = [], [], []
+        names[0 if stat.S_ISREG(mode) else 1 if stat.S_ISDIR(mode) else 2].append(name)
+        keys = self._keys(names, folder, status)
+        return next(iter(self.mtimes(folder, keys)[0] if names[0] else keys), None)
 
     def mtimes(self, folder: Folder, keys: list[str]) -> tuple[list[str], list[int]]:
         """The keys that are to be listed, now that their status is known, and their times."""
@@ -200,18 +220,20 @@ class FolderReader:
         return keys, [time for time in checked if time is not None]
 
     def _plain_mtimes(self, folder: Folder, names: list[str]) -> list[int]:
-        """The walk's innermost loop. A status gives whole seconds only by index."""
+        """The walk's innermost loop. Places 0, 6 and 8 of a status are its mode, size and whole seconds."""
         status_of: Any = os.stat
         readers = GROUP_OR_OTHERS_READ if self._settings.reads_modes else -1
-        with suppress(OSError):  # The slow way finds the name at fault.
+        try:
             if isinstance(descriptor := self._open(folder), int):
                 return [
                     status[8]
-                    if (status := status_of(name, dir_fd=descriptor))[0] & readers
-                    and (name[-1] != "t" or status[6] not in KEY_FILE_SIZES)
+                    if status[0] & readers and (name[-1] != "t" or status[6] not in KEY_FILE_SIZES)
                     else _NEEDS_A_LOOK
                     for name in names
+                    for status in [status_of(name, dir_fd=descriptor)]
                 ]
+        except OSError:
+            pass  # The slow way finds the name at fault.
         return [_NEEDS_A_LOOK] * len(names)
 
     def _checked_mtime(self, folder: Folder, name: str) -> int | None:
@@ -233,16 +255,10 @@ class FolderReader:
             self._descriptor, self._path = os.open(folder.path, os.O_RDONLY), folder.path
         return self._descriptor
 
-    def _keys_of(self, entries: list[os.DirEntry[str]], folder: Folder, status: os.stat_result) -> list[str]:
-        files = [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
-        folders: list[str] = []
-        if len(files) < len(entries):
-            folders = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
-            if len(files) + len(folders) < len(entries):
-                self._sort_out({entry.name for entry in entries}.difference(files, folders), folder, files, folders)
-        return self._keys(files, folders, folder, status)
-
-    def _keys(self, files: list[str], folders: list[str], folder: Folder, status: os.stat_result) -> list[str]:
+    def _keys(self, names: _Names, folder: Folder, status: os.stat_result) -> list[str]:
+        files, folders, others = names
+        if others:
+            self._sort_out(others, folder, files, folders)
         if own_names := self._own.get(identity_of(status)):
             own = set(filter(re.compile(own_names.regex).fullmatch, files))
             self._skip("own_file", folder, sorted(own))
@@ -250,7 +266,7 @@ class FolderReader:
         keys = self._sifted(folder, files, folders=False)
         return keys + [f"{key}/" for key in self._sifted(folder, folders, folders=True)] if folders else keys
 
-    def _sort_out(self, links_and_devices: set[str], folder: Folder, files: list[str], folders: list[str]) -> None:
+    def _sort_out(self, links_and_devices: list[str], folder: Folder, files: list[str], folders: list[str]) -> None:
         # What is ignored either way is not looked at, so that a pattern is the remedy for an unreadable link.
         names = sorted(links_and_devices)
         ignored = folder.filter.ignored(names, folders=False)

@@ -59,7 +59,8 @@ def scan(settings: WalkSettings, listing: FolderKeys, budget: int) -> Scanned:
             stop = frame.subfolders.pop() if frame.subfolders else len(frame.keys)
             if stop > frame.position:
                 files, mtimes = reader.mtimes(frame.folder, frame.keys[frame.position : stop])
-                locs += map(frame.folder.url.__add__, files)
+                url = frame.folder.url
+                locs += [url + key for key in files]
                 times += mtimes
                 cost += len(files)
             frame.position = stop + 1
@@ -68,9 +69,8 @@ def scan(settings: WalkSettings, listing: FolderKeys, budget: int) -> Scanned:
                 continue
             cost += _FOLDER_COST
             unopened = frame.folder.child(frame.keys[stop])
-            if entered := reader.enter(unopened):
-                folder, status = entered
-                keys = None if reader.holds_output(status) else reader.few_keys(folder, status)
+            if entered := reader.read_whole(unopened):
+                folder, status, keys = entered
                 if keys is None:
                     scanned.rest.append(unopened)
                     continue

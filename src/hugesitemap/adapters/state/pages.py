@@ -13,6 +13,8 @@ from ...domain.content_dates import Version
 from .database import SqliteState
 
 _BEYOND_ANY_URL = "\x7f"
+_BYTES_PER_COMMIT = 1 << 20
+"""Each commit waits for the disk, and the workers wait with it."""
 _KEYS_PER_QUERY = 900
 """Older SQLite takes 999 parameters."""
 
@@ -24,6 +26,7 @@ class PageCache:
         self._database = SqliteState.of(workspace.state).connection
         self._tree = _tree_number(workspace, directory)
         self._after = ""
+        self._unsaved: list[tuple[int, str, int, str]] = []
         trees = ", ".join(map(str, {0, *dict(_trees(workspace.request.directories))}))
         with self._database:
             self._database.execute(f"DELETE FROM page_facts WHERE tree NOT IN ({trees})")
@@ -44,12 +47,19 @@ class PageCache:
         return rows
 
     def store(self, rows: Iterable[tuple[str, int, str]]) -> None:
-        with self._database:
-            statement = "INSERT OR REPLACE INTO page_facts (tree, loc, stamp, facts) VALUES (?, ?, ?, ?)"
-            self._database.executemany(statement, [(self._tree, *row) for row in rows])
+        self._unsaved += ((self._tree, *row) for row in rows)
+        if sum(len(loc) + len(facts) for _, loc, _, facts in self._unsaved) > _BYTES_PER_COMMIT:
+            self._save()
 
     def finish(self) -> None:
         self.advance([_BEYOND_ANY_URL])
+        self._save()
+
+    def _save(self) -> None:
+        with self._database:
+            statement = "INSERT OR REPLACE INTO page_facts (tree, loc, stamp, facts) VALUES (?, ?, ?, ?)"
+            self._database.executemany(statement, self._unsaved)
+        self._unsaved = []
 
 
 class Format1Dates:
