@@ -26,6 +26,8 @@ class Tally:
     """Whole sentences for the summary about what is not wrong, such as a command that would suit better."""
     about_values: set[str] = field(default_factory=set[str])
     """The reasons in `skipped` that cost a URL only one of its values."""
+    restored_files: bool = False
+    """Published files were copied to an output that did not hold them, such as a fresh build's."""
 
     def skip(self, reason: str, example: str) -> None:
         self.skip_all(reason, [example])

@@ -53,8 +53,12 @@ def _headline(result: GenerateResult) -> str:
     paths = list(map(str, result.paths_written))
     if len(paths) > _MOST_PATHS:
         paths[1:-1] = [f"... {len(paths) - 2} more ..."]
-    ending = " in an earlier run. Unchanged: no file was touched." if result.status == "unchanged" else "."
-    return f"Wrote {urls} to {', '.join(paths)} (split={result.was_split}){ending}"
+    opening = f"Wrote {urls} to {', '.join(paths)} (split={result.was_split})"
+    if result.status != "unchanged":
+        return f"{opening}."
+    if result.tally.restored_files:
+        return f"{opening}. Unchanged: it is a copy of the published sitemap."
+    return f"{opening} in an earlier run. Unchanged: no file was touched."
 
 
 def _details(result: GenerateResult) -> Iterator[str]:

@@ -90,6 +90,7 @@ class Output:
         if self.published is not self.survey.published:
             staged = {step.name for phase in phases for step in phase}
             phases = stage_copies(files, self._baseline.survey.store, self.survey, self.staging, staged)
+            self.workspace.tally.restored_files = any(phases)
         self.staging.check([step.staged_as for phase in phases for step in phase if step.staged_as])
         try:
             for phase in filter(None, phases):
