@@ -68,6 +68,7 @@ ODD = [
     "0001-01-01T00:00:00+14:00",
     "9999-12-31",
 ]
+REWRITES_TEXT = re.compile(rb"[\0\r]|&#|<[!?](?!xml )|&(?:lt|gt|quot|apos);|<feed|encoding=.(?!UTF-8)")
 SHORTCUT = reader.plain_entries
 
 
@@ -112,7 +113,7 @@ def test_one_input(data):
         assert sorted(flattened(batches)[1]) == sorted(flattened(slow_batches)[1])
     if kind not in (None, "text") and not data.startswith(b"\x1f"):
         check_against_lxml(data, kind, batches)
-    if kind != "text" and not re.search(rb"[\0\x1f\r]|&#|<[!?](?!xml)|&[lgqa](?!mp)|<feed|encoding=.(?!UTF-8)", data):
+    if data.lstrip().startswith(b"<") and not REWRITES_TEXT.search(data):
         # No URL is cut off: in the file, a tag follows each.
         text = data.decode(errors="replace").replace("&amp;", "&")
         assert all(re.search(re.escape(loc) + r"\s*</", text) for batch in batches for loc in batch.locs if loc)

@@ -22,7 +22,7 @@ def setting_flags(*names: str) -> Callable[[F], F]:
 
     def decorate(command: F) -> F:
         for name in reversed(names or _FIELDS):
-            for flag in reversed(_FIELDS[name].metadata.values()):
+            for flag in [*_FIELDS[name].metadata.values()][::-1]:
                 command = _option(_FIELDS[name], flag)(command)
         return command
 

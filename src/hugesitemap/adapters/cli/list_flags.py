@@ -35,9 +35,9 @@ def list_flags(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-def take_list_keys(flags: dict[str, Any]) -> dict[str, object]:
+def take_list_keys(flags: dict[str, Any]) -> dict[str, Any]:
     """Removes the values of `list_flags` from `flags`, and returns those that were given as keys."""
-    keys: dict[str, object] = {key: value for flag, key in _KEYS.items() if (value := flags.pop(flag))}
+    keys: dict[str, Any] = {key: value for flag, key in _KEYS.items() if (value := flags.pop(flag))}
     pairs, in_order, command = (flags.pop(flag) for flag in ("column", "columns", "command"))
     if pairs and in_order:
         raise click.UsageError("--column renames a header's column, and --columns stands for a header. Give one.")

@@ -26,7 +26,6 @@ _GROUPS = {
     "Set up": ("config", "config-deploy", "config-generate-examples", "completion", "info", "logdemo", "fail"),
 }
 COMMANDS = tuple(name for names in _GROUPS.values() for name in names)
-COMMANDS = tuple(name for name in COMMANDS if os.path.exists(f"{os.path.dirname(__file__)}/commands/{name.replace(chr(45), chr(95))}.py"))  # fmt: skip # noqa: E501
 _OTHER_SPELLINGS = {"deploy-config": "config-deploy"}
 _INTERRUPTED = 130
 _CLOSED_PIPE = 141

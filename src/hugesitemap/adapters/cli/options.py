@@ -1,10 +1,13 @@
-"""Options that select and override the configuration."""
+"""The options that several commands share."""
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import click
+
+from ...domain.errors import SitemapError
 
 
 def _check_profile(_context: object, _option: object, name: str | None) -> str | None:
@@ -65,3 +68,49 @@ def _assignment(text: str) -> tuple[tuple[str, ...], object]:
         return key, json.loads(value)
     except ValueError:
         return key, value
+
+
+def _site_names(ctx: click.Context, _option: object, typed: str) -> list[str]:
+    from .invocation import Invocation
+
+    try:
+        sites = Invocation(**ctx.find_root().params).sites()
+    except SitemapError:
+        return []
+    earlier = typed[: typed.rfind(",") + 1]
+    return [earlier + site.name for site in sites if (earlier + site.name).startswith(typed)]
+
+
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["human", "json"], case_sensitive=False),
+    default="human",
+    help="Print for people or for programs.",
+)
+report_option = click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    help="Also write a self-contained HTML report.",
+)
+site_option = click.option(
+    "--site",
+    "selection",
+    default="all",
+    metavar="A,B|all",
+    shell_complete=_site_names,
+    help="The configured sites to use. Default: all.",
+)
+changes_option = click.option(
+    "--changes",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="Write the added, changed and removed URLs as JSON Lines.",
+)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Make every check, and publish nothing.")
+allow_shrink_option = click.option("--allow-shrink", is_flag=True, help="Publish even if the site has lost many URLs.")
+no_notify_option = click.option("--no-notify", is_flag=True, help="Leave notifications queued for the notify command.")
+previous_option = click.option(
+    "--previous", metavar="URL|PATH", help="The live sitemap, for when the output folder starts empty."
+)

@@ -1,9 +1,8 @@
-"""Text for the terminal, and the options that several commands share."""
+"""Text for the terminal."""
 
 from __future__ import annotations
 
 import errno
-from pathlib import Path
 
 import click
 
@@ -47,49 +46,3 @@ def _shortage(error: BaseException | None) -> str:
 
 def say(line: str, *, err: bool = False) -> None:
     click.echo(presentable(line), err=err)
-
-
-def _site_names(ctx: click.Context, _option: object, typed: str) -> list[str]:
-    from .invocation import Invocation
-
-    try:
-        sites = Invocation(**ctx.find_root().params).sites()
-    except SitemapError:
-        return []
-    earlier = typed[: typed.rfind(",") + 1]
-    return [earlier + site.name for site in sites if (earlier + site.name).startswith(typed)]
-
-
-format_option = click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["human", "json"], case_sensitive=False),
-    default="human",
-    help="Print for people or for programs.",
-)
-report_option = click.option(
-    "--report",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE.html",
-    help="Also write a self-contained HTML report.",
-)
-site_option = click.option(
-    "--site",
-    "selection",
-    default="all",
-    metavar="A,B|all",
-    shell_complete=_site_names,
-    help="The configured sites to use. Default: all.",
-)
-changes_option = click.option(
-    "--changes",
-    metavar="FILE",
-    type=click.Path(dir_okay=False, readable=False, path_type=Path),
-    help="Write the added, changed and removed URLs as JSON Lines.",
-)
-dry_run_option = click.option("--dry-run", is_flag=True, help="Make every check, and publish nothing.")
-allow_shrink_option = click.option("--allow-shrink", is_flag=True, help="Publish even if the site has lost many URLs.")
-no_notify_option = click.option("--no-notify", is_flag=True, help="Leave notifications queued for the notify command.")
-previous_option = click.option(
-    "--previous", metavar="URL|PATH", help="The live sitemap, for when the output folder starts empty."
-)

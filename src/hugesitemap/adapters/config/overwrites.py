@@ -20,9 +20,11 @@ def refuse_overwrites(
     """`side_files` maps a flag to the file that it writes. `inputs` are the other files that the command reads."""
     in_use = {_identity(path) for path in inputs if path}
     for site in sites:
-        lists = [getattr(getattr(source, "settings", None), "path", None) for source in site.sources]
+        lists: list[StrPath | None] = [
+            getattr(getattr(source, "settings", None), "path", None) for source in site.sources
+        ]
         rules = [site.filter_spec.ignore_file, site.filter_spec.keep_file]
-        read = {_identity(path) for path in (*lists, *rules, site.robots_txt) if isinstance(path, str | os.PathLike)}
+        read = {_identity(path) for path in (*lists, *rules, site.robots_txt) if path}
         plain = os.fspath(site.output_path).removesuffix(".gz")
         # One site may well list what another publishes, so only its own sources count here.
         for output in (plain, f"{plain}.gz"):

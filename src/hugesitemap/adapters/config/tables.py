@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import MISSING, Field, fields
 from functools import reduce
-from operator import or_
 from os import PathLike
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin, get_type_hints
@@ -63,19 +62,26 @@ def declarations(
         kind = types.get(key) or _in_a_file(get_type_hints(annotation, vars(sys.modules[cls.__module__]))[key])
         if check := field.metadata.get("check"):
             kind = Annotated[kind, checked(check)]
-        default = field.default if field.default_factory is MISSING else field.default_factory()
-        default = [] if default == () else ... if default is MISSING else default
-        declared[key] = kind, pydantic.Field(default, repr=field.repr)
+        declared[key] = kind, pydantic.Field(_default(field), repr=field.repr)
     return declared
+
+
+def _default(field: Field[Any]) -> Any:
+    if field.default_factory is not MISSING:
+        return field.default_factory()
+    if field.default is MISSING:
+        return ...  # Pydantic's word for a required key.
+    return list[object]() if field.default == () else field.default
 
 
 def _in_a_file(kind: Any, text: object = Text) -> Any:
     """The type that a file gives for one that Python takes. Inside a list or table, text may be empty."""
     origin, arguments = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
+        choices: list[Any] = [_in_a_file(each, text) for each in arguments]
         if PathLike[str] in arguments:
-            return PathText | None if NoneType in arguments else PathText
-        return reduce(or_, (_in_a_file(each, text) for each in arguments))
+            choices = [PathText, NoneType] if NoneType in arguments else [PathText]
+        return reduce(lambda either, other: either | other, choices)
     if origin in (Sequence, list, tuple):
         return list[_in_a_file(arguments[0], str)]
     if origin in (Mapping, dict):

@@ -36,7 +36,8 @@ class Overlay:
         """If so, a URL does not tell which section it is in."""
         self._shards = [child for child in output.published.children if child.holds_site_urls]
         self._news = [child for child in output.published.children if child.part and child.part.kind == "news"]
-        self._ranges = sharding.ranges if self._boundaries_hold() else {name: [] for name in sharding.ranges}
+        keeps_ranges = self._boundaries_hold()
+        self._ranges = {name: ranges if keeps_ranges else ranges[:0] for name, ranges in sharding.ranges.items()}
         self._saved, self._struck = self._workspace.new_sorter(), self._workspace.new_sorter()
         """Lines that start with a section: entries to add to it, and URLs to take out of its files."""
         self._touched: set[str] = set()

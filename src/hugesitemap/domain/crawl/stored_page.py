@@ -20,7 +20,8 @@ _to_json = json.JSONEncoder(default=list, check_circular=False).encode
 def packed(page: Page) -> bytearray:
     """Links are most of the bytes, and need no escaping."""
     values = {key: value for key in _KEYS if (value := getattr(page, key))}
-    return deflate.zlib_compress("\n".join([_to_json(values), *page.links]).encode(), 1)
+    text = "\n".join([_to_json(values), *page.links])
+    return deflate.zlib_compress(text.encode(), 1)  # pyright: ignore[reportUnknownMemberType]
 
 
 def unpacked(stored: bytes) -> Page:

@@ -63,7 +63,7 @@ def no_url_column(place: str, names: Sequence[object]) -> SourceError:
 
 def _shared_fields(records: Sequence[Any], kinds: set[type]) -> tuple[object, ...]:
     """The names of named tuples, if all have the same. An ORM's rows have one type for every query."""
-    if not all(issubclass(kind, Sequence) and hasattr(kind, "_fields") for kind in kinds):
+    if not all(hasattr(kind, "_fields") and issubclass(kind, Sequence) for kind in kinds):
         return ()
     first, *others = set(map(attrgetter("_fields"), records))
     return () if others else first

@@ -16,7 +16,8 @@ from ....domain.wording import counted
 from ..crawl_flags import fetching_flags, given_settings, with_scheme
 from ..exits import FAILED
 from ..findings import finding_lines, findings_option, prepare_outputs, terminal_progress, totals, validation_record
-from ..terminal import format_option, report_option, say
+from ..options import format_option, report_option
+from ..terminal import say
 
 if TYPE_CHECKING:
     from ....application.crawl.ports import Monitor

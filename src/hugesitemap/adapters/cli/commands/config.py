@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import click
 from rich_click import RichCommand
 
-from ..options import profile_option
-from ..terminal import format_option, say
+from ..options import format_option, profile_option
+from ..terminal import say
 
 if TYPE_CHECKING:
     from ..invocation import Invocation

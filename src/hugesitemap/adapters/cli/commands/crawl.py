@@ -9,14 +9,7 @@ from rich_click import RichCommand
 
 from ....domain.locations import is_local
 from ..crawl_flags import given_settings, setting_flags, with_scheme
-from ..terminal import (
-    allow_shrink_option,
-    changes_option,
-    dry_run_option,
-    format_option,
-    previous_option,
-    report_option,
-)
+from ..options import allow_shrink_option, changes_option, dry_run_option, format_option, previous_option, report_option
 
 if TYPE_CHECKING:
     from ..invocation import Invocation

@@ -7,7 +7,8 @@ import click
 from rich_click import RichCommand
 
 from ....domain.errors import SitemapError
-from ..terminal import printable, site_option
+from ..options import site_option
+from ..terminal import printable
 from ..unconfigured import refuse_flags, site_flags, unconfigured_site
 
 if TYPE_CHECKING:

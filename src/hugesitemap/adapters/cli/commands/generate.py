@@ -7,7 +7,7 @@ import click
 from rich_click import RichCommand
 
 from ..list_flags import list_flags, take_list_keys
-from ..terminal import (
+from ..options import (
     allow_shrink_option,
     changes_option,
     dry_run_option,

@@ -11,8 +11,8 @@ from rich_click import RichCommand
 
 from ....domain.errors import ConfigurationError, SitemapError
 from ..exits import gravest, status_of
+from ..options import site_option
 from ..summary import notification_status, print_notification
-from ..terminal import site_option
 
 if TYPE_CHECKING:
     from ...config.models import SiteConfig

@@ -14,7 +14,8 @@ from ....domain.errors import SitemapError
 from ....domain.sitemap.dates import DAY, utc_text
 from ....domain.wording import counted
 from ..exits import FAILED, gravest, status_of
-from ..terminal import describe, format_option, say, site_option
+from ..options import format_option, site_option
+from ..terminal import describe, say
 
 if TYPE_CHECKING:
     from ....application.status import SiteStatus

@@ -9,7 +9,7 @@ from rich_click import RichCommand
 
 from ....domain.errors import ConfigurationError
 from ..list_flags import list_flags, take_list_keys
-from ..terminal import allow_shrink_option, changes_option, dry_run_option, format_option, no_notify_option, site_option
+from ..options import allow_shrink_option, changes_option, dry_run_option, format_option, no_notify_option, site_option
 
 if TYPE_CHECKING:
     from ...config.models import SiteConfig
@@ -64,7 +64,8 @@ def command(
     if file == remove == "-":
         raise click.UsageError("FILE and --remove cannot both be standard input. Give one of them as a file.")
     keys = take_list_keys(flags)
-    rows = ListSource(file, **keys | {"may_be_empty": True}) if file or "command" in keys else ()
+    always_fine_if_empty: dict[str, Any] = {**keys, "may_be_empty": True}
+    rows = ListSource(file, **always_fine_if_empty) if file or "command" in keys else ()
     if keys and not rows:
         raise click.UsageError("the options of a list need a FILE, or - for standard input.")
     removed = ListSource(remove, may_be_empty=True) if remove else ()

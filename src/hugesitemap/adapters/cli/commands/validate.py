@@ -13,7 +13,8 @@ from ....domain.wording import counted
 from ..crawl_flags import setting_flags
 from ..exits import FAILED
 from ..findings import finding_lines, findings_option, prepare_outputs, terminal_progress, totals, validation_record
-from ..terminal import format_option, report_option, say
+from ..options import format_option, report_option
+from ..terminal import say
 
 if TYPE_CHECKING:
     from ..invocation import Invocation

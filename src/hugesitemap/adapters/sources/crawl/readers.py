@@ -16,8 +16,8 @@ from ....domain.web.response import Response
 from ...web.html_page import parse_html, read_page
 from ...web.main_content import format_1_digest
 
-_SECONDS_BEFORE_HELP = 0.1
-"""Of parsing: about what starting a process costs."""
+_SECONDS_BEFORE_HELP = 0.05
+"""Of parsing: a small site is done before a process could start."""
 _SHARE_BEFORE_HELP = 0.15
 """Of the crawl's time. Below it the site is the limit, and processes would only cost memory."""
 _MOST_BYTES_HANDED_OVER = 500_000
@@ -91,5 +91,5 @@ class WebReaders:
                     page.set_exception(error) if error else page.set_result(task.result()[number])
 
         # Sent as a `map`, the task makes a worker import nothing but the parser.
-        task = self._workers.submit(list, map(self._read, responses, urls), urls=_ENOUGH_FOR_PROCESSES)
+        task = self._workers.submit(list[Page], map(self._read, responses, urls), urls=_ENOUGH_FOR_PROCESSES)
         asyncio.wrap_future(task).add_done_callback(deliver)

@@ -124,7 +124,7 @@ def _pieces(pipe: IO[bytes]) -> Generator[bytes]:
 
 @contextmanager
 def _piped(pieces: Generator[bytes], name: str, silence: float) -> Generator[io.BufferedReader]:
-    from ..waiting import with_patience
+    from ...patience import with_patience
 
     with closing(with_patience(pieces, name, silence)) as watched:
         yield io.BufferedReader(_Joined(watched))

@@ -20,7 +20,7 @@ from ....domain.secrets import mask
 from ....domain.settings import zone_named
 from ....domain.sitemap.batch import Batch
 from ....domain.sitemap.dates import seconds_of, utc_text
-from ..waiting import with_patience
+from ...patience import with_patience
 from .dsn import Dsn, read_dsn
 from .session import Session
 

@@ -37,8 +37,8 @@ class MysqlSession(Session):
                 yield
             finally:
                 # The driver has no call that gives up a result, and its finalisers would read on after `close`.
-                held: list[Any] = list(vars(self._cursor).values())
-                for result in filter(lambda each: isinstance(each, MySQLResult), held):
+                held: dict[str, Any] = self._cursor.__dict__
+                for result in filter(lambda each: isinstance(each, MySQLResult), held.values()):
                     result.unbuffered_active = False
 
     def clock(self) -> int:

@@ -8,7 +8,7 @@ from queue import Empty, Queue
 from threading import Event, Thread
 from typing import TypeVar
 
-from ...domain.errors import SourceError
+from ..domain.errors import SourceError
 
 T = TypeVar("T")
 
