@@ -19,9 +19,9 @@ ROOT = Path(__file__).parents[2]
 
 def section(page, heading):
     text = (ROOT / page).read_text(encoding="utf-8")
-    found = re.search(rf"(?ms)^##+ {heading}\n(.*?)(?=^##|\Z)", text)
+    found = re.search(rf"(?ms)^(##+) {heading}\n(.*?)(?=^(?:##|\1) |\Z)", text)
     assert found, f"{page} has no heading {heading}"
-    return found[1]
+    return found[2]
 
 
 def undocumented_flags(command, text):
@@ -37,7 +37,10 @@ def test_global_flags():
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_has_its_flags_documented_and_an_example_in_its_help(name):
     command = cli.get_command(None, name)
-    assert undocumented_flags(command, section("docs/commands.md", f"`{name}`")) == []
+    text = section("docs/commands.md", f"`{name}`")
+    if "(#what-to-fetch-and-how)" in text:
+        text += section("docs/commands.md", "What to fetch, and how")
+    assert undocumented_flags(command, text) == []
     assert re.search(rf"hugesitemap .*{name}", f"{command.help} {command.epilog}")
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 PROJECT = Path(__file__).parents[2]
-PAGES = sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")])
+PAGES = sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/**/*.md")])
 
 
 def anchors(page):
@@ -12,7 +12,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(PROJECT).as_posix())
 def test_every_link_leads_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / name if name else page
@@ -22,7 +22,7 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_names_every_page():
     readme = (PROJECT / "README.md").read_text(encoding="utf-8")
-    assert [page.name for page in PAGES if f"{page.name})" not in readme] == ["README.md"]
+    assert [page.name for page in PAGES if f"({page.relative_to(PROJECT).as_posix()})" not in readme] == ["README.md"]
 
 
 def test_the_architecture_names_real_modules():
