@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import OURS, Bench, Row, check_same_urls, emptied
+from harness import OURS, Bench, Row, check_same_urls, emptied, met
 from lists import SITE, text_list
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -68,7 +68,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         ratio = (ours.seconds - server) / to_folder.seconds
         remark = (
             f"less the test server's {server:.2f} s, {ratio:.2f} times the folder's time (target 1.3, "
-            f"{'met' if ratio <= 1.3 else 'missed'}); {len(bucket.requests) // bench.runs} requests, no shard read"
+            f"{met(ratio <= 1.3)}); {len(bucket.requests) // bench.runs} requests, no shard read"
         )
         yield Row(name, ours, "ourselves to a folder", to_folder, remark=remark)
     bucket.close()

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import OURS, Bench, Row, Timing, check_same_urls, emptied, url_fingerprint
+from harness import OURS, Bench, Row, Timing, check_same_urls, emptied, met, url_fingerprint
 
 CONNECTIONS = 16
 LATENCY = 0.02
@@ -225,10 +225,6 @@ def rows(bench: Bench) -> Iterator[Row]:
         limit = count * LATENCY / CONNECTIONS
         share = limit / ours.seconds
         yield Row(name, ours, remark=f"{share:.0%} of the limit of {limit:.2f} s; 85%, {met(share >= 0.85)}")
-
-
-def met(is_met: bool) -> str:
-    return "met" if is_met else "missed"
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from harness import OURS, Bench, Row, check_same_urls, emptied
+from harness import OURS, Bench, Row, check_same_urls, emptied, met
 
 SITE = "https://www.example.com"
 WORDS = ["oak", "linen", "garden", "kitchen", "travel", "winter", "handmade", "stainless-steel", "set", "no"]
@@ -96,8 +96,12 @@ def rows(bench: Bench) -> Iterator[Row]:
     def first_run(*lists: str, **options):
         return bench.time_ours(command(*lists, **options), before=lambda: emptied(ours))
 
-    def against_first(name: str, timing, target: str) -> Row:
-        return Row(name, timing, remark=f"{timing.seconds / first.seconds:.2f}x the time of the first run; {target}")
+    def against_first(name: str, timing, most_times: float, most_mb: int) -> Row:
+        times = timing.seconds / first.seconds
+        verdict = met(times <= most_times and timing.largest_mb <= most_mb)
+        return Row(
+            name, timing, remark=f"{times:.2f}x the first run's time; {most_times:g}x and {most_mb} MB, {verdict}"
+        )
 
     first = first_run("rows.csv")
     if bench.wants(names[0]):
@@ -111,11 +115,9 @@ def rows(bench: Bench) -> Iterator[Row]:
             Bench(bench.folder, runs=1).time_ours(command("rows.csv"), before=lambda: emptied(ours))
             command("changed.csv")
 
-        yield against_first(names[1], bench.time_ours(command("changed.csv"), before=last_night), "target 1x")
+        yield against_first(names[1], bench.time_ours(command("changed.csv"), before=last_night), 1, 95)
     if bench.wants(names[2]):
-        yield against_first(names[2], first_run("rows.csv", sections=DEPARTMENTS), "target 1.6x and 110 MB")
+        yield against_first(names[2], first_run("rows.csv", sections=DEPARTMENTS), 1.6, 110)
     if bench.wants(names[3]):
-        yield against_first(
-            names[3], first_run(*(f"part{number}.csv" for number in range(40))), "target 1.6x and 110 MB"
-        )
+        yield against_first(names[3], first_run(*(f"part{number}.csv" for number in range(40))), 1.6, 110)
     shutil.rmtree(theirs, ignore_errors=True)

@@ -113,6 +113,10 @@ class Bench:
         )
 
 
+def met(is_met: bool) -> str:
+    return "met" if is_met else "missed"
+
+
 def emptied(folder: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)

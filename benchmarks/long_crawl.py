@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from crawl import met, own_server, time_crawl
-from harness import Bench, Row, Timing
+from crawl import own_server, time_crawl
+from harness import Bench, Row, Timing, met
 
 
 def weigh_crawl(bench: Bench, count: int) -> Timing:

@@ -8,10 +8,10 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-from harness import Bench, Row
+from harness import Bench, Row, met
 
-TABLE = ["walk", "lists", "sql", "crawl", "validate"]
-LONG = ["shapes", "cluster", "scale"]
+TABLE = ["walk", "pages", "lists", "dated", "sql", "update", "django_site", "bucket", "crawl", "render", "validate"]
+LONG = ["shapes", "cluster", "scale", "long_crawl"]
 
 
 def markdown(row: Row) -> str:
@@ -21,14 +21,14 @@ def markdown(row: Row) -> str:
         times = row.peer.seconds / row.ours.seconds
         ratio = f"{times:.1f}x"
         if row.target:
-            target = f"{row.target:g}x, {'met' if times >= row.target else 'missed'}"
+            target = f"{row.target:g}x, {met(times >= row.target)}"
     memory = f"{row.ours.largest_mb:.0f} / {row.ours.together_mb:.0f}"
     return f"| {row.workload} | {row.ours.seconds:.2f} s | {memory} | {peer} | {ratio} | {target} | {row.remark} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="*", help=f"any of {', '.join(TABLE + LONG)}; default: {', '.join(TABLE)}")
+    parser.add_argument("groups", nargs="*", help=f"default: {', '.join(TABLE)}. `all` adds {', '.join(LONG)}")
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "hugesitemap-benchmarks"))
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--peer-runs", type=int, default=1)
@@ -42,7 +42,7 @@ def main() -> None:
         compileall.compile_dir(folder, quiet=2)
     bench = Bench(options.folder.absolute(), options.runs, options.peer_runs, options.scale, options.only)
     print("| Workload | Ours | MB, largest / all | Peer | Ratio | Target | Remark |\n|" + "---|" * 7, flush=True)
-    for group in options.groups or TABLE:
+    for group in TABLE + LONG if options.groups == ["all"] else options.groups or TABLE:
         for row in importlib.import_module(group).rows(bench):
             print(markdown(row), flush=True)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from harness import OURS, Bench, Row, Timing
+from harness import OURS, Bench, Row, Timing, met
 
 WORDS = ["oak", "linen-shirt", "blue", "kettle", "hand-made", "garden", "sale", "wool-blanket", "lamp", "walnut-desk"]
 SITE = """
@@ -63,5 +63,5 @@ def rows(bench: Bench) -> Iterator[Row]:
         yield Row(
             "update, 10 of 50M",
             large,
-            remark=f"{times:.2f}x the time of 5M; 1.5x, {'met' if times <= 1.5 else 'missed'}",
+            remark=f"{times:.2f}x the time of 5M; 1.5x, {met(times <= 1.5)}",
         )

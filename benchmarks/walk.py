@@ -3,10 +3,11 @@
 import json
 import os
 import random
+import sys
 from itertools import count
 from pathlib import Path
 
-from harness import OURS, Bench, Row, check_same_urls, emptied
+from harness import OURS, Bench, Row, check_same_urls, emptied, met
 
 PEER = "hugesitemap==2.4.3"
 URL = "https://www.example.com/"
@@ -22,6 +23,13 @@ ROBOTS_RULES = [
     *("Disallow: /*preview", "Disallow: /*-draft", "Allow: /news1x/open", "Allow: /*.css$"),
 ]
 """Fifty, of the kinds that real files have. They close nothing, so that the list stays the same."""
+COMPRESS_ONLY = """
+import concurrent.futures, pathlib, sys, deflate
+def again(path):
+    deflate.gzip_compress(deflate.gzip_decompress(path.read_bytes()), 12)
+with concurrent.futures.ThreadPoolExecutor(2) as threads:
+    list(threads.map(again, pathlib.Path(sys.argv[1]).glob("*.gz")))
+"""
 
 
 def touch(path: str, chance: random.Random) -> None:
@@ -125,7 +133,9 @@ def rows(bench: Bench):
         tree = standard_tree(bench)
         ours, peer = first_runs(bench, tree, gzip=True, ignore=IGNORE)
         mine, theirs = (sum(p.stat().st_size for p in (bench.folder / n).iterdir()) for n in ("ours", "peer"))
-        yield Row("walk, gzip", ours, "2.4.3", peer, 4, f"{mine:,} bytes against {theirs:,}")
+        floor = bench.time_peer([sys.executable, "-c", COMPRESS_ONLY, output]).seconds
+        share = f"{ours.seconds / floor:.2f}x the time of libdeflate alone; 1.2x, {met(ours.seconds <= 1.2 * floor)}"
+        yield Row("walk, gzip", ours, "2.4.3", peer, remark=f"{share}. {mine:,} bytes against {theirs:,}")
         yield again(tree, "walk again, gzip, nothing changed", plain_peer, 18, gzip=True, ignore=IGNORE)
         yield small_change(bench, tree, peer)
     yield from start_up(bench)
