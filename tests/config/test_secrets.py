@@ -17,6 +17,8 @@ SECRETS = """
 [[site.query]]
 dsn = "postgresql://app:hunter2 /@hunter2@db/shop?sslpassword=hunter2"
 sql = "SELECT 1"
+[[site.list]]
+command = ["export", "--password", "hunter2", "-phunter2"]
 [[site.crawl]]
 url = "https://www.example/"
 proxies = ["http://me:hunter2@proxy:8080", "me:hunter2@proxy:8080"]

@@ -46,6 +46,7 @@ def load(tmp_path):
         pytest.param(site_table().replace("[[site]]", "[site]"), ["double brackets"], id="single-brackets"),
         pytest.param(site_table(more="timezone = 'Europe/Viena'"), ["timezone", "mean 'Europe/Vienna'"], id="zone"),
         pytest.param(site_table(more="[[site.section]]\nname = 'a'\nmatch = '('"), ["section.0.match"], id="regex"),
+        pytest.param(site_table(more="[[site.section]]\nname = 'a'"), ["section.0.match", "required"], id="no-match"),
         pytest.param(site_table(more="[[site.section]]\nname = '../a'\nmatch = 'a'"), ["section.0.name"], id="section"),
         pytest.param(site_table(more="[[site.query]]\nsql = 'SELECT 1'"), ["query.0", "dsn_env"], id="no-dsn"),
         pytest.param(site_table(more="[site.notify]\nindexnow_key = 'a b'"), ["notify", "8 to 128"], id="indexnow"),

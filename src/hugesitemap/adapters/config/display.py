@@ -37,6 +37,8 @@ def _masked(value: object, key: str) -> object:
     """Parts of the dotted key decide, since `config` also shows files whose keys are misspelt."""
     if "header" in key or "authorization" in key or key.endswith("key"):
         return MASK
+    if re.search(r"\.command\.[1-9]", key):  # Each program has its own way to take a password.
+        return MASK
     if not isinstance(value, str):
         return value
     if ".ping" in key:

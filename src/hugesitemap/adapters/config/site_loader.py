@@ -31,6 +31,7 @@ def load_sites(config: Config) -> list[SiteConfig]:
             sites.append(_site(table, defaults))
         except ValidationError as error:
             raise first_problem(config, ["site", index], SiteConfig, error) from None
+        _refuse_unfillable_sections(config, index, sites[-1])
     _refuse_repeats(config, "name", [site.name for site in sites])
     _refuse_repeats(config, "output_path", [_entry_point(site.output_path) for site in sites])
     outputs = [site.output_path for site in sites]
@@ -92,6 +93,14 @@ def _site(table: Any, defaults: SitemapDefaults) -> SiteConfig:
     site = SiteConfig.model_validate(table)
     site.filters = site.filters.after(defaults.filters)
     return site
+
+
+def _refuse_unfillable_sections(config: Config, index: int, site: SiteConfig) -> None:
+    """Only a source that is written in Python, as Django's are, can choose its section."""
+    for number, section in enumerate(site.sections):
+        if "match" not in section.given():
+            sentence = "this key is required. Give a regular expression for the section's URLs, such as '/news/'."
+            raise problem_at(config, ["site", index, "section", number, "match"], sentence)
 
 
 def _entry_point(output_path: str) -> str:

@@ -41,7 +41,7 @@ class ListSettings:
     columns: Mapping[str, str] | Sequence[str] | None = None
     """Our names to the file's, or ours in order for a file with no header."""
     sheet: str | None = None
-    command: Sequence[str] | None = None
+    command: Sequence[str] | None = field(default=None, repr=False)
     may_be_empty: bool = False
 
     def __post_init__(self) -> None:
