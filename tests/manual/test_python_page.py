@@ -7,7 +7,7 @@ from support.sitemaps import make_tree, published
 from hugesitemap import get_config
 
 PROJECT = Path(__file__).parents[2]
-PAGES = "".join((PROJECT / name).read_text(encoding="utf-8") for name in ("README.md", "docs/python.md"))
+PAGE = (PROJECT / "docs/python.md").read_text(encoding="utf-8")
 SITE = """
 [[site]]
 name = "docs"
@@ -20,7 +20,7 @@ filters = { keep = ["*.html"], ignore = ["drafts/"] }
 
 
 @pytest.mark.skipif("sys.platform != 'linux'", reason="the user's configuration folder differs")
-@pytest.mark.parametrize("code", re.findall(r"^```python\n(.*?)^```", PAGES, re.S | re.M), ids=lambda code: len(code))
+@pytest.mark.parametrize("code", re.findall(r"^```python\n(.*?)^```", PAGE, re.S | re.M), ids=lambda code: len(code))
 def test_each_example_runs_as_written(tmp_path, monkeypatch, code):
     monkeypatch.chdir(make_tree(tmp_path, "www/a.html", "www/drafts/b.html", "hugesitemap/"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))

@@ -30,7 +30,7 @@ def test_the_database_recipe(cli, monkeypatch):
         settings = block("toml").replace("/srv/", "").replace("replace-with-your-own-key", KEY)
         write("shop.toml", f'{settings}indexnow_endpoint = "{services.settings().indexnow_endpoint}"')
         for line in block("sh").splitlines():
-            assert cli(*shlex.split(line)[1:]).status == 0
+            assert cli(*shlex.split(line.replace("/etc/hugesitemap/", ""))[1:]).status == 0
         execute("""INSERT INTO products VALUES ('cup', 1, datetime());
                    UPDATE products SET visible = 0, updated_at = datetime() WHERE slug = 'jug'""")
         for line in reversed(block("crontab").splitlines()[1:]):
