@@ -12,6 +12,8 @@ from hugesitemap.domain.crawl.settings import CrawlSettings
 from hugesitemap.domain.errors import ConfigurationError, SourceError
 from hugesitemap.domain.web.response import FetchError
 
+pytestmark = pytest.mark.slow
+
 SITE = "http://www.shop.test"
 LONG = "<p>" + "Some words. " * 60
 SHELL = Reply('<title>App</title><div id=root></div><script src="/app.js"></script>', headers={"ETag": '"1"'})
