@@ -104,6 +104,27 @@ def test_further_pages_of_a_list_are_missing_only_from_a_sitemap_that_has_some(c
     assert [row[::2][:2] for row in findings(cli, site)[1]] == [["missing", "/a/page/3/"]]
 
 
+def test_date_archives_are_missing_only_from_a_sitemap_that_has_some(cli, site):
+    site.pages |= {"/a": page("/b", "/2025/06/"), "/2025/06/": page("/2025/07/"), "/2025/07/": page("/2025/07/post/")}
+    site.pages["/2025/07/post/"] = page("/")
+    run, rows = findings(cli, site)
+    assert ([row[2] for row in rows], "Not called missing: 2 date archives" in run.out) == (["/2025/07/post/"], True)
+    list_pages(site, "/", "/a", "/b", "/2025/06/", "/2025/07/post/")
+    assert [row[::2][:2] for row in findings(cli, site)[1]] == [["missing", "/2025/07/"]]
+
+
+def test_the_report_gives_a_broken_link_one_row_with_its_pages(cli, site, tmp_path):
+    site.pages |= {"/": page("/a", "/b", "/gone"), "/a": page("/gone", "/lost"), "/b": page("/gone")}
+    list_pages(site, "/", "/a", "/b")
+    cli("audit", site.url, "--workers", "1", "--report", tmp_path / "r.html")
+    report = html.parse(tmp_path / "r.html")
+    assert [(row.findtext("a/code"), row.findtext("small")) for row in report.xpath("//ul[@class='examples']/li")] == [
+        ("/gone", "linked from the home page, /a, /b"),
+        ("/lost", "linked from /a"),
+    ]
+    assert "These are" not in report.getroot().text_content()
+
+
 def test_an_app_s_empty_shells_are_no_orphans(cli, site):
     shell = '<title>App</title><body><div id="root"></div><script type="module" src="/app.js"></script>'
     site.pages |= {"/": shell, "/a": shell}

@@ -140,6 +140,7 @@ def test_a_report_that_cannot_be_written_says_so(tmp_path):
         write_run_report(tmp_path / "absent" / "r.html", [])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 @pytest.mark.parametrize("command", ["generate", "validate"])
 def test_in_a_browser_markup_stays_text_and_nothing_is_requested(command, check, server, tmp_path):

@@ -19,6 +19,9 @@ from .validate.run import Entry, SetCheck
 
 _URLS_AT_ONCE = 1_000
 _PAGE_NUMBER = re.compile(r"/page/\d+/?$|[?&]paged?=\d+$")
+_MONTH = re.compile(r"(?:/(?:19|20)\d\d/(?:0[1-9]|1[0-2])(?:/[0-3]\d)?/?|\?m=\d{6}(?:\d\d)?)$")
+_FURTHER_PAGE, _ARCHIVE = "further page", "date archive"
+"""Lists that most sitemaps leave out, WordPress's own among them."""
 
 
 def listed_urls(check: SetCheck) -> Iterator[list[str]]:
@@ -33,7 +36,7 @@ def audit(
     """`check` has checked its files, and `site` was crawled with its `listed_urls`."""
     unfetched: Counter[str] = Counter()
     check.check_pages(_judge_entries(check, site, settings, rule_against_google, unfetched))
-    pages, further_pages = _note_missing(check, site)
+    pages, excused = _note_missing(check, site)
     for target, problem, page in site.broken_links():
         check.findings.add("broken-link", page, 0, f"{target}: {problem}", target)
     notes = list(site.tally.warnings)
@@ -44,10 +47,10 @@ def audit(
     if unfetched:
         reasons = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in unfetched.most_common())
         notes.append(f"The crawl's rules kept it from checking {counted(unfetched.total(), 'listed URL')}: {reasons}.")
-    if further_pages:
+    if excused:
+        kinds = " and ".join(counted(count, kind) for kind, count in sorted(excused.items()))
         notes.append(
-            f"Not called missing: {counted(further_pages, 'further page')} of lists, such as page 2 of an archive. "
-            "The sitemap lists none of these, as is usual."
+            f"Not called missing: {kinds}. Such lists only lead to other pages, and the sitemap has none, as is usual."
         )
     return Audit(check.outcome(settings.url), pages, site.is_complete, notes)
 
@@ -89,16 +92,17 @@ def _fault(report: UrlReport) -> tuple[str, str] | None:
     return (code, report.detail or "it was not fetched") if code else None
 
 
-def _note_missing(check: SetCheck, site: CrawledSite) -> tuple[int, int]:
-    """Returns the number of indexable pages, and that of the further pages of lists, which are not among them."""
-    pages, further_pages, lists_paging = 0, 0, False
+def _note_missing(check: SetCheck, site: CrawledSite) -> tuple[int, Counter[str]]:
+    """Returns the number of indexable pages, and those of the lists that are excused and not among them."""
+    pages, excused = 0, Counter[str]()
+    unlisted_kinds = {_FURTHER_PAGE: _PAGE_NUMBER, _ARCHIVE: _MONTH}
     with closing(check.new_sorter()) as sorter:
         for urls in listed_urls(check):
             sorter.add([site.key(url) for url in urls])
-            lists_paging = lists_paging or any(map(_PAGE_NUMBER.search, urls))
+            unlisted_kinds = {kind: form for kind, form in unlisted_kinds.items() if not any(map(form.search, urls))}
         for report in site.urls():
-            if report.is_indexable and not lists_paging and _is_further_page(report.url, site):
-                further_pages += 1
+            if report.is_indexable and (kind := _kind_of_list(report.url, site)) in unlisted_kinds:
+                excused[kind] += 1
             elif report.is_indexable:
                 pages += 1
                 sorter.add([f"{site.key(report.url)}\t{report.url}\t{report.referrer}"])
@@ -108,7 +112,13 @@ def _note_missing(check: SetCheck, site: CrawledSite) -> tuple[int, int]:
             if len(first := next(same_page)) > 1:
                 _, url, referrer = first
                 check.findings.add("missing", referrer, 0, url, url)
-    return pages, further_pages
+    return pages, excused
+
+
+def _kind_of_list(url: str, site: CrawledSite) -> str:
+    if _MONTH.search(url):
+        return _ARCHIVE
+    return _FURTHER_PAGE if _is_further_page(url, site) else ""
 
 
 def _is_further_page(url: str, site: CrawledSite) -> bool:

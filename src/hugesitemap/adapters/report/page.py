@@ -141,9 +141,12 @@ def _presentable(value: object, folder: str) -> object:
     return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
 
 
-def _short(text: str, origin: str) -> str:
+def _short(text: str, origin: str, home: str = "") -> str:
     """The site's own addresses are shown as paths. Those of any other host stay whole."""
-    return re.sub(rf"(?<!\S){re.escape(origin)}(?=\S)", "/", text) if origin else text
+    if not origin:
+        return text
+    pattern = rf"(?<!\S){re.escape(origin)}(?P<home>(?=,?(?:\s|$)))?"
+    return re.sub(pattern, lambda found: "/" if found["home"] is None else home or origin, text)
 
 
 def _number(count: int) -> str:

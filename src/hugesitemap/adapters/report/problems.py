@@ -28,6 +28,8 @@ class Row(NamedTuple):
     subject: str
     note: str = ""
     source: str = ""
+    pages: int = 1
+    """The findings that it stands for."""
 
     @property
     def link(self) -> str:
@@ -58,13 +60,26 @@ def finding_groups(validation: Validation) -> list[Group]:
             each.rule.title,
             each.rule.severity,
             each.count,
-            [_row(example, each.code) for example in each.examples[:most]],
+            _rows(each.examples, each.code)[:most],
             EFFECTS.get(each.code, ""),
             rest,
             each.rule.remedy,
             each.code,
         )
         for each in validation.findings
+    ]
+
+
+def _rows(examples: Sequence[Example], code: str) -> list[Row]:
+    """A broken link has one row, for all the pages that hold it."""
+    if code != "broken-link":
+        return [_row(example, code) for example in examples]
+    by_link: dict[str, list[Example]] = {}
+    for example in examples:
+        by_link.setdefault(example.url, []).append(example)
+    return [
+        _row(same[0]._replace(file=", ".join(each.file for each in same)), code)._replace(pages=len(same))
+        for same in by_link.values()
     ]
 
 
