@@ -21,6 +21,8 @@ SICKNESSES = {
     "404": lambda _: Reply(status=404),
     "redirect": lambda handler: MAINTENANCE if "/wait" in handler.path else redirect(f"/wait?to={handler.path}", 302),
     "redirect-away": lambda _: redirect("https://status.example.com/", 302),
+    "json": lambda _: Reply('{"error": "busy"}', type="application/json"),
+    "text": lambda _: Reply("Back soon", type="text/plain"),
     "page": lambda _: MAINTENANCE,
     "noindex-page": lambda _: page(title="Back soon", head='<meta name="robots" content="noindex">'),
     "numbered-page": lambda _: page(title="Just a moment", text=f"Request {next(_NUMBERS)}"),

@@ -14,6 +14,7 @@ from ...domain.crawl.health import CHALLENGED, GONE, Symptom
 from ...domain.crawl.records import (
     DORMANT,
     FETCHED,
+    FILES,
     FORWARDING,
     LISTED,
     PROVISIONAL,
@@ -206,6 +207,7 @@ class SqliteFrontier:
             SELECT key, u.url, outcome, problem, {target} AS target,
                 CASE WHEN problem != '' OR outcome IN {FORWARDING} THEN key ELSE p.digest END AS was,
                 CASE WHEN problem != '' THEN problem WHEN outcome IN {FORWARDING} THEN {target}
+                     WHEN outcome IN {FILES} AND p.digest != '' THEN outcome
                      WHEN outcome IN {FETCHED} AND length(r.digest) = length(p.digest) AND r.digest != p.digest
                      THEN r.digest END AS symptom
             FROM {self._published} p JOIN {self._urls} u USING (key) LEFT JOIN {self._records} r USING (key)

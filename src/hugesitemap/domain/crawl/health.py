@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import deque
 from typing import NamedTuple
 
-from .records import FORWARDING, Entry, Settled, Visit
+from .records import FILES, FORWARDING, Entry, Settled, Visit
 
 NOT_FOUND_VIEW = "it shows the view for pages that do not exist"
 GONE = ("it answers 404", "it answers 410", NOT_FOUND_VIEW)
 CHALLENGED = "it answers 202"
 """As some firewalls do while they test for a browser."""
+_NO_PAGE = (*FORWARDING, *FILES)
+"""A gateway may give its error as JSON or plain text, with status 200."""
 
 # How much doubt an answer casts on the site.
 _PUBLISHED_PAGE_DIFFERS = 15
@@ -59,7 +61,7 @@ class Doubt:
         is_repeat, self._last_sign = bool(sign) and sign == self._last_sign, sign
         if visit.unreachable:
             weight = self._limit
-        elif published and (visit.problem or is_forwarded or published.differs_from(sign)):
+        elif published and (visit.problem or visit.outcome in _NO_PAGE or published.differs_from(sign)):
             weight = _PUBLISHED_PAGE_DIFFERS
         elif visit.problem:
             weight = _COMMONPLACE if visit.problem in GONE else _REFUSED
@@ -79,7 +81,7 @@ class Doubt:
 
     def relapse(self, before: Settled, now: Visit) -> str:
         """How a page that was well earlier in this crawl shows that the site is not, or ""."""
-        if now.problem or now.outcome in FORWARDING:
+        if now.problem or now.outcome in _NO_PAGE:
             return now.problem or now.detail
         page = now.record and now.record.page
         # A maintenance page that gives each request a number keeps at least its title.

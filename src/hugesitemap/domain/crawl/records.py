@@ -14,7 +14,8 @@ FORWARDING = ("redirect", "meta_refresh")
 _LEFT_OUT = ("noindex", "meta_refresh", "other_canonical", "closed_to_google", "utility_page", "other_view", "paging")
 PAGES = (*LISTED, *_LEFT_OUT, "only_the_start", "needs_login", "broken", "failed")
 """The outcomes that count toward `max_pages`."""
-FETCHED = (*PAGES, "redirect", "document", "not_a_page")
+FILES = ("document", "not_a_page")
+FETCHED = (*PAGES, "redirect", *FILES)
 DORMANT = "dormant"
 """Fetched only once no link is left to follow."""
 PROVISIONAL = (DORMANT, "too_deep", "nofollow_link", "trap", "acting_link", "view_of_a_view")
