@@ -83,15 +83,29 @@ def test_no_way_leads_to_a_link_that_acts(site, tmp_path):
         crawl(tmp_path, site.url, "/logout")
 
 
-def test_what_only_the_login_may_see_is_listed_only_where_it_guards_the_whole_site(site, tmp_path):
-    def guarded(reply):
-        return lambda handler: reply if handler.headers["Cookie"] else redirect("/login", 302)
+def guarded(reply):
+    return lambda handler: reply if {"Cookie", "Authorization"} & set(handler.headers) else redirect("/login", 302)
 
+
+@pytest.mark.parametrize("header", ["Cookie", "Authorization"])
+def test_what_only_the_login_may_see_is_listed_only_where_it_guards_the_whole_site(site, tmp_path, header):
+    login = {"headers": {header: "a=1"}}
     site.pages = {"/": page("/private"), "/private": guarded(page("/public")), "/public": page()}
-    assert crawl(tmp_path, site.url, **LOGIN).paths == {"/", "/public"}
-    assert crawl(tmp_path, site.url, treat_as_page=["/private"], **LOGIN).paths == set(site.pages)
+    assert crawl(tmp_path, site.url, **login).paths == {"/", "/public"}
+    assert crawl(tmp_path, site.url, treat_as_page=["/private"], **login).paths == set(site.pages)
     site.pages["/"] = guarded(page("/private"))
-    assert crawl(tmp_path, site.url, **LOGIN).paths == set(site.pages)
+    assert crawl(tmp_path, site.url, **login).paths == set(site.pages)
+
+
+def test_a_start_in_the_back_end_neither_enters_nor_lists_it(site, tmp_path):
+    site.pages = {"/wp-admin/": guarded(page("post-new.php", "/")), "/": page("/draft"), "/draft": guarded(page())}
+    assert crawl(tmp_path, site.url, "/wp-admin/", **LOGIN).paths == {"/"}
+    assert "/wp-admin/post-new.php" not in site.paths()
+
+
+def test_a_site_may_live_in_a_folder_named_dashboard(site, tmp_path):
+    site.pages = {"/dashboard/": guarded(page("a")), "/dashboard/a": guarded(page())}
+    assert crawl(tmp_path, site.url, "/dashboard/", **LOGIN).paths == set(site.pages)
 
 
 def test_unknown_parameters_are_named_with_their_flag(site, tmp_path):
@@ -102,7 +116,7 @@ def test_unknown_parameters_are_named_with_their_flag(site, tmp_path):
 
 
 def test_machinery_and_views_are_followed_and_not_listed(site, tmp_path):
-    views = ["/shoes?page=1", "/shoes?sort=price", "/shoes?color=red", "/shoes?sort=price&page=2"]
+    views = ["/shoes?page=1", "/shoes?sort=price", "/shoes?color=red", "/shoes?sort=price&page=2", "/shoes?redirect=no"]
     machinery = ["/en-gb/accounts/login/?next=/", "/basket/", "/p/1/reviews/add/", "/search?q=a"]
     real = ["/shoes", "/shoes?page=2", "/index.php/Basket", "/basket/wicker", "/register", "/hats?sort=new"]
     site.fallback = page(title="Shoes")
@@ -115,7 +129,7 @@ def test_machinery_and_views_are_followed_and_not_listed(site, tmp_path):
     }
     crawled = crawl(tmp_path, site.url)
     assert crawled.paths == {"/", *real, "/only-red", "/delivery"}
-    assert crawled.result.skipped == {"other_view": 5, "utility_page": 4, "view_of_a_view": 1}
+    assert crawled.result.skipped == {"other_view": 6, "utility_page": 4, "view_of_a_view": 1}
     assert {"/basket/", "/shoes?color=red"} < crawl(
         tmp_path, site.url, treat_as_page=["/basket/$"], keep_params=["color"]
     ).paths

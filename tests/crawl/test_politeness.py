@@ -112,8 +112,8 @@ def test_with_no_working_proxy_nothing_goes_direct(site, started, tmp_path):
 
 def test_headers_reach_the_site_and_cookies_are_not_kept(site, tmp_path):
     site.pages = {"/": page("/a", headers={"Set-Cookie": "session=1"}), "/a": page()}
-    crawl(tmp_path, site.url, headers={"Authorization": "Bearer x"})
-    assert {(each.headers["Authorization"], each.headers["Cookie"]) for each in site.log} == {("Bearer x", None)}
+    crawl(tmp_path, site.url, headers={"X-Pass": "x"})
+    assert {(each.headers["X-Pass"], each.headers["Cookie"]) for each in site.log} == {("x", None)}
 
 
 def test_tls_is_verified(started, tmp_path, monkeypatch):

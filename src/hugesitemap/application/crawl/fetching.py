@@ -10,7 +10,7 @@ from typing import IO
 
 from ...domain.crawl.addresses import Addresses
 from ...domain.crawl.pace import Pace, TokenBucket
-from ...domain.crawl.settings import CrawlSettings
+from ...domain.crawl.settings import USER_HEADERS, CrawlSettings
 from ...domain.errors import TryAgainError
 from ...domain.web.page import MAX_PAGE_BYTES
 from ...domain.web.response import FetchError, ProxyError, Response, StatusError
@@ -63,11 +63,11 @@ class PoliteClient:
         max_bytes: int = MAX_PAGE_BYTES,
         wanted: Callable[[Response], bool] | None = None,
         file: IO[bytes] | None = None,
-        cookie: bool = True,
+        as_user: bool = True,
     ) -> Response:
         """Raises `FetchError` when the URL fails for now, and `TryAgainError` when the whole crawl must."""
         if self._headers and self._addresses.may_carry_headers(url):
-            own = {name: value for name, value in self._headers.items() if cookie or name.lower() != "cookie"}
+            own = {name: value for name, value in self._headers.items() if as_user or name.lower() not in USER_HEADERS}
             headers = {**own, **(headers or {})}
         retries = Retries(method, longest_wait=MOST_WAIT_SECONDS, most_waits=_MOST_WAITS)
         failed: list[_Route] = []

@@ -36,7 +36,7 @@ class Visitor:
     renderer: Renderer | None
 
     def __post_init__(self) -> None:
-        self._anonymous = AnonymousVisitor(self.client, self.settings.url) if self.settings.has_cookie else None
+        self._anonymous = AnonymousVisitor(self.client, self.settings.url) if self.settings.identifies_a_user else None
         self._site_for_scripts = SiteForScripts(self.addresses, self.client, self.permission)
 
     async def visit(self, link: Link, earlier: Earlier) -> Visit:
@@ -57,7 +57,7 @@ class Visitor:
         if rule := await self.permission.rule_against_google(url):
             return "closed_to_google", f"robots.txt closes it to Googlebot ({rule})"
         if self._anonymous and not self.addresses.is_vouched_for(url) and await self._anonymous.is_kept_out_of(url):
-            return "needs_login", "it is shown only with our cookie"
+            return "needs_login", "it is shown only with our login"
         return None
 
     def _why_of_no_use(self, link: Link, visit: Visit) -> tuple[str, str, str] | None:

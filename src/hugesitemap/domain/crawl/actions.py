@@ -52,10 +52,6 @@ _HARMLESS_NAMES = re.compile(rf"{PAGING_NAMES}|page_id|cat|tag|m|author|lang", r
 """Paging, and how WordPress addresses its pages without permalinks."""
 
 
-def acts(url: str) -> bool:
-    return bool(acting_word(url, logged_in=True))
-
-
 def acting_word(url: str, *, logged_in: bool, by_token: bool = True) -> str:
     """What gives a spelled URL away, in lower case, or ""."""
     path = _path_of(url)
@@ -74,6 +70,11 @@ def admin_word(url: str) -> str:
     path = _path_of(url).partition("?")[0]
     found = None if _DATED_POST.fullmatch(path) or "/author/" in path else _ADMIN_AREA.search(path)
     return found[1] if found else ""
+
+
+def is_back_end(url: str) -> bool:
+    """An admin area whose name no site would take for its own folder."""
+    return admin_word(url) not in ("", "dashboard", "manage")
 
 
 def unknown_parameters(url: str) -> set[str]:

@@ -166,7 +166,9 @@ class Addresses:
         return bool(word) and not _names(self._pages, word, url)
 
     def _is_asked_for(self, area: str, url: str) -> bool:
-        return area == actions.admin_word(self._settings.url) or _names([*self._include, *self._pages], area, url)
+        start = self._settings.url
+        is_the_site = area == actions.admin_word(start) and not actions.is_back_end(start)
+        return is_the_site or _names([*self._include, *self._pages], area, url)
 
     def _merged(self, url: str) -> str:
         if not self._merges:

@@ -28,7 +28,7 @@ _ARRANGEMENT = re.compile(
     r"(?:sort(?:ing|ed)?(?:[-_]?(?:by|order|dir|direction|field|key))?|order[-_]?(?:by|way)|ordering"
     r"|(?:items?[-_]?)?per[-_]?page|page[-_]?size|limit|product_list_\w+"
     r"|filters?(?:[-_.\[][^=]*)?|(?:selected_)?facets?(?:[-_.\[][^=]*)?|f\[\d*\]|(?:min|max)[-_]?price|price[-_]?m(?:in|ax)"
-    r"|replytocom)=.*"
+    r"|replytocom)=.*|redirect=no|printable=yes"
     r"|(?:order|dir|direction)=(?:.*(?:asc|desc)|-?(?:price|name|title|date|newest|popular|rating).*)"
     r"|(?:view|layout|display|mode)=(?:grid|list|table|tiles?)",
     re.IGNORECASE,
