@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import sys
+import zipfile
 from datetime import date, datetime
 from itertools import permutations
 
@@ -11,6 +12,7 @@ from openpyxl import Workbook
 from support.rows import SITE, read, workbook
 
 from hugesitemap.adapters.sources.lists import ListSource
+from hugesitemap.adapters.sources.lists import workbook as workbook_reader
 from hugesitemap.domain.errors import ConfigurationError, SourceError
 from hugesitemap.domain.sitemap.extensions import NAMESPACES
 
@@ -29,6 +31,13 @@ def xml(root, body):
 
 def index(*names):
     return xml("sitemapindex", "".join(f"<sitemap><loc>{SITE}/{name}</loc></sitemap>" for name in names))
+
+
+def zipped(name, text, archive=b""):
+    file = io.BytesIO(archive)
+    with zipfile.ZipFile(file, "a") as members:
+        members.writestr(zipfile.ZipInfo(name), text)
+    return file.getvalue()
 
 
 CLEAN = [
@@ -204,6 +213,19 @@ def test_a_workbook_with_one_cell_far_out_is_refused_before_it_is_loaded(listed)
         listed("a.xlsx", file.getvalue())
 
 
+@pytest.mark.parametrize("piece_bytes", [300, 1 << 20])
+def test_only_cells_with_values_count_towards_a_workbooks_size(listed, monkeypatch, piece_bytes):
+    monkeypatch.setattr(workbook_reader, "_PIECE_BYTES", piece_bytes)
+    book, file = Workbook(), io.BytesIO()
+    book.active.append(["loc", "note"])
+    book.active.append(["/a", '<font color="FF0000" number="123456789">'])
+    for far_out in ("XFD1", "XFD1048576"):
+        book.active[far_out].number_format = "0.0"
+    book.save(file)
+    drawing = '<a:outerShdw dir="21540000"/><a:sysClr lastClr="CCE8CF"/>'
+    assert listed("a.xlsx", zipped("xl/drawings/drawing1.xml", drawing, file.getvalue()))[0] == {"/a": {}}
+
+
 def test_a_long_cell_is_read_and_the_host_programs_limit_is_left_alone(listed):
     limit, images = csv.field_size_limit(), [f"{SITE}/{'x' * 200}{number}.jpg" for number in range(1_000)]
     assert listed("a.csv", f'loc,images\n/a,"{",".join(images)}"')[0] == {"/a": {"images": images}}
@@ -238,6 +260,11 @@ def test_encoding_and_date_format_are_obeyed(listed):
     found, tally = listed("a.csv", text.encode("utf-16"), encoding="utf-16", date_format="%d/%m/%Y")
     assert found == {"/caf%C3%A9": {"lastmod": "2026-04-03"}, "/b": {"lastmod": "2026-01-02"}, "/c": {}}
     assert tally.examples == {"invalid_lastmod": ["a.csv, line 4: 04/25/2026"]}
+
+
+def test_a_file_that_is_not_in_the_named_encoding_is_refused(listed):
+    with pytest.raises(SourceError, match="line 1 is not UTF-16 text"):
+        listed("a.txt", "/a\n/b\n", encoding="utf-16")
 
 
 def test_a_bad_value_is_counted_with_its_line_deep_in_a_file(listed):
@@ -297,9 +324,11 @@ def test_an_index_cannot_name_a_file_outside_its_folder(listed, tmp_path):
     ("name", "content", "message"),
     [
         ("a.csv", CSV.encode("cp1252"), "a.csv, line 2 is not UTF-8 text.*encoding"),
-        ("a.txt", TEXT.encode("utf-16-le"), "a.txt, line 1 is not UTF-8 text.*--encoding"),
+        ("a.txt", TEXT.encode("utf-16-le"), "a.txt.* not UTF-8 text.*--encoding"),
+        ("a.txt", "/a\n".encode("utf-16-le"), "a.txt has a NUL character.*--encoding"),
         ("a.txt.gz", gzip.compress(TEXT.encode())[:-9], "cut short"),
-        ("a.xlsx", b"PK\x03\x04", "damaged or cut short"),
+        ("a.xlsx", b"PK\x03\x04", "no whole xlsx workbook.*cut short"),
+        ("a.zip", zipped("a.csv", CSV), "no whole xlsx workbook.*zip"),
         ("a.xls", b"\xd0\xcf\x11\xe0", "Save the sheet as xlsx or CSV"),
         ("a.txt", "/a\n" + "x" * 5_000_000, "line 2 is over"),
         ("a.csv", "slug,date\na,2026-01-01\n", "line 1 has no column named loc.*'slug', 'date'"),

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import codecs
-import io
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, compress, count
-from typing import IO, Any
-
-import webencodings
+from typing import IO
 
 from ....domain.sitemap.limits import MAX_ENTRY_BYTES
 from ....domain.sitemap.mark import MARK
 from ....domain.validation.raw import Flaw, RawBatch, SitemapFormat
+from ...decoding import NotTextError, decoded, start_of_text
 from . import SitemapReader
 from .sitemap_bytes import SitemapBytes
 
@@ -41,29 +38,29 @@ class OpenSitemap:
 def open_sitemap(stream: IO[bytes], name: str) -> OpenSitemap:
     """Raises `UnreadableSitemapError`, at once or from `batches`."""
     source = SitemapBytes(stream, name)
-    start: str = webencodings.decode(source.head, "utf-8")[0].lstrip()
-    if not start or "<" in start[:2] or _ROOT.search(start, 0, 4096):
+    start, encoding = start_of_text(source.head)
+    if not start or start.startswith("<") or _ROOT.search(start, 0, 4096):
         reader = SitemapReader(source, name)
         return OpenSitemap(reader.kind, source, reader.batches)
     if not _URL_LINE.search(start):
         cause = "it is not XML, and no line starts with http:// or https://"
         raise source.html_or(source.refusal("not-a-sitemap", cause))
-    return OpenSitemap("text", source, partial(_lines, source))
+    return OpenSitemap("text", source, partial(_lines, source, encoding))
 
 
-def _lines(source: SitemapBytes) -> Iterator[RawBatch]:
-    if source.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        yield RawBatch(flaws=[Flaw("encoding", 1, "it is UTF-16")], file=source.name)
-    decoder: Any = webencodings.IncrementalDecoder("utf-8", errors="strict")
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+def _text(source: SitemapBytes) -> Iterator[str]:
+    try:
+        yield from decoded(source.chunks())
+    except NotTextError as error:
+        raise source.refusal("encoding", f"it holds bytes that are not {error.encoding}", error.line) from None
+
+
+def _lines(source: SitemapBytes, encoding: str) -> Iterator[RawBatch]:
+    if encoding != "UTF-8":
+        yield RawBatch(flaws=[Flaw("encoding", 1, f"it is {encoding}")], file=source.name)
     rest, first_line, entries = "", 1, 0
-    for chunk in chain(source.chunks(), [b""]):
-        try:
-            decoded = decoder.decode(chunk, final=not chunk).replace("\ufeff", "") + ("" if chunk else "\n")
-        except UnicodeDecodeError as error:
-            line = first_line + error.object.count(b"\n", 0, error.start)
-            raise source.refusal("encoding", "it holds bytes that are not UTF-8", line) from None
-        text, newline, rest = (rest + newlines.decode(decoded)).rpartition("\n")
+    for piece in chain(_text(source), ["\n"]):
+        text, newline, rest = (rest + piece).rpartition("\n")
         if len(rest) > MAX_ENTRY_BYTES:
             raise source.refusal("oversized", f"a line is over {MAX_ENTRY_BYTES:,} bytes long", first_line)
         texts = list(map(str.strip, text.split("\n"))) if text.strip() else []

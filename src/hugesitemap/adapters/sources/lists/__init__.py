@@ -22,14 +22,13 @@ from ....domain.secrets import mask
 from ....domain.settings import StrPath
 from ....domain.sitemap.batch import Batch
 from ....domain.tally import Tally
+from ...decoding import start_of_text
 from ...unpacking import DamagedGzipError, Unpacked
 from .opening import open_command, open_location
 from .text import text_blocks, text_pieces
 
-_ZIP = b"PK\x03\x04"
-_OLD_OR_LOCKED_WORKBOOK = b"\xd0\xcf\x11\xe0"
-_BEFORE_XML = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"
-"""What byte-order marks and spaces are made of, in UTF-8 and UTF-16."""
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+"""Of a zip file, and of the older container that an xls file or a workbook with a password is."""
 
 
 class ListSource:
@@ -83,8 +82,6 @@ class ListSource:
     def _read(self, stream: Unpacked, tally: Tally) -> Iterator[PendingRows]:
         name, settings = self._name, self.settings
         kind = FORMATS[settings.format.lower()] if settings.format else self._format_of(stream.start)
-        if stream.start.startswith(_OLD_OR_LOCKED_WORKBOOK):
-            raise SourceError(f"{name} is an xls workbook, or has a password. Save the sheet as xlsx or CSV.")
         if kind == "xlsx":
             from .workbook import workbook_rows
 
@@ -99,9 +96,9 @@ class ListSource:
 
     def _format_of(self, start: bytes) -> str | None:
         """None leaves it to the text. So does `.txt`, which spreadsheets give to tables with tabs."""
-        if start.startswith(_ZIP):
+        if start.startswith(_WORKBOOK_STARTS):
             return "xlsx"
-        if start.lstrip(_BEFORE_XML).startswith(b"<"):
+        if start_of_text(start)[0].startswith("<"):
             return "xml"
         kind = FORMATS.get(PurePath(self._file_name).suffix[1:])
         return None if kind == "txt" else kind

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import codecs
-import io
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ....domain.errors import SourceError
 from ....domain.rows.table import RowTable
 from ....domain.tally import Tally
+from ...decoding import NotTextError, decoded
 
 LONGEST_ROW = 4 << 20
 """Characters. A row is held whole. This leaves room for 1,000 images with the longest URLs."""
 _PIECE_BYTES = 1 << 18
-_NOT_TEXT = "[\0\udc80-\udcff]"
 
 
 @dataclass(frozen=True)
@@ -44,24 +42,13 @@ class TextBlock:
 
 
 def text_pieces(stream: Any, name: str, encoding: str) -> Iterator[str]:
-    """With newlines for every kind of line end. A byte-order mark overrules `encoding`."""
-    from webencodings import Encoding, IncrementalDecoder
-
-    # Undecodable bytes are let through as surrogates, so that the message can name their line.
-    decoder: Any = IncrementalDecoder(Encoding(encoding, codecs.lookup(encoding)), "surrogateescape")
-    newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
-    line, is_over = 1, False
-    while not is_over:
-        data = stream.read(_PIECE_BYTES)
-        try:
-            text = newlines.decode(data, is_over := not data)
-        except UnicodeError:
-            raise _not_text(name, line, decoder.encoding.name) from None
-        if ("\0" in text or not text.isascii()) and (found := re.search(_NOT_TEXT, text)):
-            line += text.count("\n", 0, found.start())
-            raise _not_text(name, line, decoder.encoding.name, has_nul=found[0] == "\0")
-        line += text.count("\n")
-        yield text.replace("\ufeff", "")  # Files that were joined with `cat` have a mark in the middle too.
+    try:
+        for text in decoded(iter(partial(stream.read, _PIECE_BYTES), b""), encoding):
+            if "\0" in text:
+                raise _not_text(f"{name} has a NUL character, as damaged files and UTF-16 with no byte-order mark do")
+            yield text
+    except NotTextError as error:
+        raise _not_text(f"{name}, line {error.line} is not {error.encoding} text") from None
 
 
 def text_blocks(pieces: Iterable[str], name: str) -> Iterator[TextBlock]:
@@ -77,9 +64,7 @@ def text_blocks(pieces: Iterable[str], name: str) -> Iterator[TextBlock]:
         yield TextBlock(line, rest)
 
 
-def _not_text(name: str, line: int, encoding: str, *, has_nul: bool = False) -> SourceError:
-    cause = ": it has a NUL byte, as UTF-16 and damaged files do" if has_nul else ""
+def _not_text(cause: str) -> SourceError:
     return SourceError(
-        f"{name}, line {line} is not {encoding.upper()} text{cause}. Save the file as UTF-8, or name its "
-        "encoding, as in --encoding cp1252 (encoding in [[site.list]])."
+        f"{cause}. Save the file as UTF-8, or name its encoding, as in --encoding cp1252 (encoding in [[site.list]])."
     )

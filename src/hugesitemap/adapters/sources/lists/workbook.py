@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -35,9 +36,15 @@ from ....domain.tally import Tally
 _MOST_BYTES = 1 << 30
 """Unpacked."""
 _MOST_CELLS = 20_000_000
-"""Of the rectangle from A1 to the last cell: the library takes 32 bytes for each, filled or not."""
+"""Of the rectangle from A1 to the last value: the library takes 32 bytes for each, filled or not."""
 _ROWS_AT_ONCE = 2_000
 _PIECE_BYTES = 1 << 20
+_REFERENCE = re.compile(rb"""r(?<![\w:.-]r)\s*=\s*["']\$?([A-Za-z]{0,12})\$?([0-9]{1,20})""")
+"""The attribute `r` of a cell or a row, and not the end of a longer name, such as a theme's `dir="5400000"`."""
+_EMPTY_CELL = re.compile(rb"<c [^<>]*(?:/>|></c>)")
+"""It has only a style, and the library passes over it."""
+_EMPTY_ROW = re.compile(rb"<row [^<>]*(?:/>|></row>)")
+_CLAIMED_STRINGS = re.compile(rb"""uniqueCount\s*=\s*["']([0-9]{1,20})""")
 
 
 class _Sheet(NamedTuple):
@@ -47,12 +54,13 @@ class _Sheet(NamedTuple):
 
 
 def workbook_rows(stream: Any, name: str, settings: ListSettings, tally: Tally) -> Iterator[PendingRows]:
-    with tempfile.TemporaryFile() as file:
-        shutil.copyfileobj(stream, file)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "list.xlsx")  # The library goes by the name, and only this format's size is checked.
+        with path.open("wb") as file:
+            shutil.copyfileobj(stream, file)
         with _refusing_damage(name):
-            _check_size(file, name)
-            file.seek(0)
-            with CalamineWorkbook.from_filelike(file) as book:
+            _check_size(path, name)
+            with CalamineWorkbook.from_path(path) as book:
                 sheet = _chosen_sheet(book, name, settings, tally)
     place, rows = f"{name}, row", chain(sheet.opening, sheet.rest)
     if header := _header(sheet.opening, place, settings):
@@ -128,11 +136,9 @@ def _text(value: object) -> str:
     return cell_text(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _check_size(file: IO[bytes], name: str) -> None:
-    with zipfile.ZipFile(file) as archive:
+def _check_size(path: Path, name: str) -> None:
+    with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
-        if "xl/workbook.xml" not in archive.namelist():
-            raise SourceError(f"{name} is a zip archive, and no xlsx workbook. Unpack it, or save it as xlsx or CSV.")
         is_too_large = sum(member.file_size for member in members) > _MOST_BYTES
         if is_too_large or any(_cells_in(archive, member) > _MOST_CELLS for member in members):
             raise SourceError(
@@ -143,16 +149,25 @@ def _check_size(file: IO[bytes], name: str) -> None:
 
 def _cells_in(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> int:
     """The most that the library may set aside for one part: the span of its cells, or the count that it claims."""
-    columns, rows, claimed, overlap = 1, 1, 0, b""
+    columns, rows, claimed = 1, 1, 0
     with archive.open(member) as part:
-        while piece := part.read(_PIECE_BYTES):
-            text, overlap = overlap + piece, piece[-100:]
-            names = set(re.findall(rb"""r\s*=\s*["']\$?([A-Za-z]{1,12})\$?[0-9]""", text))
-            columns = max([columns, *map(_column_number, names)])
-            numbers = set(re.findall(rb"""r\s*=\s*["'][$A-Za-z]{0,14}([0-9]{1,20})""", text))
-            rows = max([rows, *map(int, numbers)])
-            claimed = max([claimed, *map(int, re.findall(rb"""uniqueCount\s*=\s*["']([0-9]{1,20})""", text))])
+        for piece in _whole_rows(part):
+            references = _REFERENCE.findall(_EMPTY_ROW.sub(b"", _EMPTY_CELL.sub(b"", piece)))
+            columns = max([columns, *map(_column_number, {letters for letters, _ in references})])
+            rows = max([rows, *map(int, {digits for _, digits in references})])
+            claimed = max([claimed, *map(int, _CLAIMED_STRINGS.findall(piece))])
     return max(columns * rows, claimed)
+
+
+def _whole_rows(part: IO[bytes]) -> Iterator[bytes]:
+    """Pieces that end before a row, or else before a tag."""
+    rest = b""
+    while piece := part.read(_PIECE_BYTES):
+        text = rest + piece
+        end = next((at for at in (text.rfind(b"<row"), text.rfind(b"<")) if at > 0), len(text))
+        yield text[:end]
+        rest = text[end:]
+    yield rest
 
 
 def _column_number(letters: bytes) -> int:
@@ -171,4 +186,7 @@ def _refusing_damage(name: str) -> Generator[None]:
         is_damage = isinstance(error, Exception) or type(error).__name__ == "PanicException"
         if not is_damage or isinstance(error, SitemapError | MemoryError):
             raise
-        raise SourceError(f"{name} is damaged or cut short ({error}). Export it again, as xlsx or CSV.") from None
+        raise SourceError(
+            f"{name} is no whole xlsx workbook ({error}). It may be cut short, have a password, or be of another "
+            "format, such as xls or zip. Save the sheet as xlsx or CSV."
+        ) from None
