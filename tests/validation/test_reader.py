@@ -50,7 +50,7 @@ def test_chunks_and_the_shortcut_change_nothing(pieces, chunk_bytes):
         assert rows(content) == expected
 
 
-@pytest.mark.parametrize("fault", ["/a]]>", "/a\x0b", "/a&nbsp;", "/a</b>"])
+@pytest.mark.parametrize("fault", ["/a]]>", "/a\x0b", "/a&#0;", "/a</b>"])
 def test_a_fault_deep_in_a_plain_file_is_found_on_its_line(fault):
     entries = [url(f"/{number}") for number in range(70_000)]
     with pytest.raises(UnreadableSitemapError, match=r"s\.xml, line 70003: "):
@@ -132,6 +132,7 @@ def test_lines_hold_after_a_preamble():
 AMPERSANDS = {
     url("/a?b=1&c=2&amp;d"): "/a?b=1&c=2&d",
     url("/b&"): "/b&",
+    url("/caf&eacute;?a=1&b;c&copy=2"): "/café?a=1&b;c&copy=2",
     url(f"<![CDATA[{SITE}/c?<d>&e&amp;]]>"): "/c?<d>&e&amp;",
     "<!-- <![CDATA[ a & b > c -->" + url("/d&#38;"): "/d&",
     "<?pi a > b & c?>" + url("/e"): "/e",
@@ -144,11 +145,11 @@ def test_only_bare_ampersands_are_mended_wherever_chunks_end(pieces, chunk_bytes
         patch.setattr(sitemap_bytes, "_CHUNK_BYTES", 5 + chunk_bytes)
         read = list(batches(urlset(*pieces)))
     assert [loc for batch in read for loc in batch.locs] == [SITE + AMPERSANDS[piece] for piece in pieces]
-    bare = [line for line, piece in enumerate(pieces, 3) if piece in list(AMPERSANDS)[:2]]
+    bare = [line for line, piece in enumerate(pieces, 3) if piece in list(AMPERSANDS)[:3]]
     assert [flaw.line for batch in read for flaw in batch.flaws] == bare
 
 
-@pytest.mark.parametrize("fault", ["/b?c&d", "/b&nbsp;c", "/b<i>c</i>", "/b<c"])
+@pytest.mark.parametrize("fault", ["/b?c&d", "/b&x;c", "/b&#xZ;c", "/b<i>c</i>", "/b<c"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_no_cut_off_url_is_given_out(fault, encoding):
     locs = set()
@@ -163,12 +164,16 @@ def test_rss_gives_links_and_dates():
     content = rss(
         f"<item><link> {SITE}/a </link><pubDate>Mon, 04 Mar 2024 05:06:07 +0100</pubDate></item>\n",
         f"<item><guid>{SITE}/b</guid><pubDate>4 Mar 2024 05:06 GMT</pubDate><title>R&D</title></item>\n",
-        '<item><guid isPermaLink="false">7</guid><pubDate>yesterday</pubDate></item>',
+        '<item><guid isPermaLink="false">7</guid><pubDate>yesterday</pubDate></item>\n',
+        f"<item><link>{SITE}/c</link><pubDate>Mon, 04 Mar 2024 05:06:07 CET</pubDate></item>\n",
+        f'<item><link>{SITE}/d</link><date xmlns="http://purl.org/dc/elements/1.1/">2024-03-05</date></item>',
     )
     assert rows(content) == [
         (f"{SITE}/a", "2024-03-04T05:06:07+01:00", 3),
         (f"{SITE}/b", "2024-03-04T05:06:00Z", 4),
         ("", "yesterday", 5),
+        (f"{SITE}/c", "2024-03-04", 6),
+        (f"{SITE}/d", "2024-03-05", 7),
     ]
 
 
@@ -226,7 +231,6 @@ OPENING = f"<urlset {XMLNS}>"
         pytest.param(bomb(SITE, b"a"), "oversized", id="bomb-of-one-line"),
         pytest.param(bomb(SITE, b"\n"), "oversized", id="bomb-of-empty-lines"),
         pytest.param("Warning: no database<br />\n<b>Fatal error</b>", "html-page", id="php-error"),
-        pytest.param(with_doctype("[%p;]", "a&e;b"), "xml-malformed", id="entity-that-might-be-declared"),
         pytest.param(urlset(url("/a")) + urlset(url("/b")), "xml-malformed", id="two-files-joined"),
         pytest.param(urlset(*[url("/a", "<x:y/>")] * 300)[:-4], "xml-malformed", id="cut-short-after-many-slips"),
         pytest.param(urlset(url("/é")).encode("latin-1"), "encoding", id="latin-1"),

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 from urllib.parse import urljoin
 
 from ....domain.validation.raw import RawBatch
 
 _ITEMS = {"rss": "item", "feed": "entry"}
+_DUBLIN_CORE_DATE = "{http://purl.org/dc/elements/1.1/}date"
 
 
 class FeedColumns:
@@ -36,7 +38,7 @@ class FeedColumns:
         guid = item.find(self._braced + "guid")
         is_permalink = guid is not None and guid.get("isPermaLink", "true").lower() == "true"
         loc = self._text(item, "link") or (self._text(item, "guid") if is_permalink else "")
-        return loc, _w3c_date(self._text(item, "pubDate"))
+        return loc, _w3c_date(self._text(item, "pubDate")) or (item.findtext(_DUBLIN_CORE_DATE) or "").strip()
 
     def _of_atom(self, entry: Any) -> tuple[str, str]:
         links = [each for each in entry.iterfind(self._braced + "link") if each.get("rel", "alternate") == "alternate"]
@@ -65,4 +67,6 @@ def _w3c_date(text: str) -> str:
         moment = parsedate_to_datetime(text)
     except (ValueError, OverflowError):
         return text
+    if moment.tzinfo is None and re.search(r"\d:\d\d +[A-Z]+$", text, re.IGNORECASE):
+        return moment.date().isoformat()  # A zone that e-mail does not know, such as CET or IST, leaves only the day.
     return moment.isoformat() if moment.utcoffset() else moment.replace(tzinfo=None).isoformat() + "Z"

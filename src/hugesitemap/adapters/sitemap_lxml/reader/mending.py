@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from html.entities import html5
 
 from ....domain.sitemap.limits import MAX_URL_LENGTH
 from ....domain.validation.raw import Flaw
@@ -14,7 +15,8 @@ _MOST_MENDED = 100_000
 """In one piece. The parser refuses any more."""
 _CLOSERS = {b"<![CDATA[": b"]]>", b"<!--": b"-->", b"<?": b"?>"}
 _LITERAL = re.compile(rb"(<(?:!\[CDATA\[.*?(?:\]\]>|\Z)|!--.*?(?:-->|\Z)|\?.*?(?:\?>|\Z)))", re.DOTALL)
-_BARE = re.compile(rb"&(?!#?\w+;)")
+_BARE = re.compile(rb"&(?!#\w+;|(?:amp|lt|gt|quot|apos);)(?:(\w{1,32});)?")
+"""With the name after it, if it looks like an entity. XML has only these five."""
 _FROM_BARE_ON = re.compile(_BARE.pattern + rb'[^<>"]*')
 
 
@@ -32,7 +34,7 @@ def without_preamble(head: bytes) -> tuple[bytes, list[Flaw]]:
 
 
 class Ampersands:
-    """Escapes each `&` that starts no reference, but for those in CDATA, comments and processing instructions."""
+    """Mends each `&` that starts no reference of XML's, but not in CDATA, comments and processing instructions."""
 
     def __init__(self) -> None:
         self._opener = b""
@@ -52,9 +54,15 @@ class Ampersands:
         for number, part in enumerate(parts):
             if number % 2 == 0:
                 flaws += _bare_ampersands(part, line)
-                parts[number] = _BARE.sub(b"&amp;", part, _MOST_MENDED)
+                parts[number] = _BARE.sub(_meant, part, _MOST_MENDED)
             line += part.count(b"\n")
         return b"".join(parts)[len(carried) :]
+
+
+def _meant(bare: re.Match[bytes]) -> bytes:
+    """One of HTML's entities, such as `&eacute;`, stands for its character. Any other `&` stands for itself."""
+    characters = html5.get(f"{bare[1].decode()};", "") if bare[1] else ""
+    return b"".join(b"&#%d;" % ord(each) for each in characters) or b"&amp;" + bare[0][1:]
 
 
 def _bare_ampersands(markup: bytes, line: int) -> list[Flaw]:
@@ -66,5 +74,6 @@ def _bare_ampersands(markup: bytes, line: int) -> list[Flaw]:
         reached = found.start()
         before = markup[max(0, reached - MAX_URL_LENGTH) : reached].rpartition(b">")[2].rpartition(b'"')[2]
         value = (before + found[0][:MAX_URL_LENGTH]).decode(errors="replace").strip()
-        flaws.append(Flaw("xml-malformed", line, f"an & is not written &amp; in {value}"))
+        slip = f"&{found[1].decode()}; is no entity of XML," if found[1] else "an & is not written &amp;"
+        flaws.append(Flaw("xml-malformed", line, f"{slip} in {value}"))
     return flaws
