@@ -16,6 +16,8 @@ import trustme
 from support.rows import changes, read
 
 from hugesitemap import QuerySource
+from hugesitemap.adapters.sources.query.dsn import read_dsn
+from hugesitemap.adapters.sources.query.mysql_options import connect_options
 from hugesitemap.domain.errors import ConfigurationError, SourceError
 from hugesitemap.domain.sitemap.dates import seconds_of, utc_text
 
@@ -123,10 +125,20 @@ def test_an_option_that_cannot_be_obeyed_is_a_configuration_error(tmp_path, monk
 def test_the_option_file_gives_the_port_and_utf_8_is_a_charset(database, tmp_path):
     url = urlsplit(database.dsn)
     (tmp_path / "my.cnf").write_text(
-        f'!includedir /none\n[client]\nport = {url.port}\n  user={url.username}\npassword="{url.password}"\n'
+        f'!includedir /none\n[client]\nport = {url.port} # ours\n  user={url.username}\npassword="{url.password}"\n'
     )
     dsn = f"mysql://{url.hostname}{url.path}?read_default_file={tmp_path}/my.cnf&charset=utf-8"
     assert list(read(QuerySource("SELECT '/😀'", dsn=dsn))[0]) == ["/%F0%9F%98%80"]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [("a b # note", "a b"), ('"a #b" # note', "a #b"), ("a#b", "a#b")],
+)
+def test_a_comment_in_the_option_file_is_no_part_of_a_value(tmp_path, written, meant):
+    (tmp_path / "my.cnf").write_text(f"[client]\npassword = {written}\n")
+    dsn = read_dsn(f"mysql:///site?read_default_file={tmp_path}/my.cnf", "dsn")
+    assert connect_options(dsn)["password"] == meant.encode()
 
 
 @pytest.mark.parametrize("zone", ["UTC", "Europe/Vienna", "America/New_York"])

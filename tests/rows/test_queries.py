@@ -22,6 +22,7 @@ from hugesitemap.adapters.sources.query import QuerySource
 from hugesitemap.adapters.sources.query.dsn import read_dsn
 from hugesitemap.application import rows
 from hugesitemap.domain.errors import ConfigurationError, SitemapError, SourceError
+from hugesitemap.domain.secrets import mask
 
 
 def generate(source, output):
@@ -166,7 +167,7 @@ def test_a_query_with_no_url_column_is_refused_at_its_first_rows(database):
 
 
 def test_a_mistake_in_the_sql_gets_the_servers_own_words(database):
-    with pytest.raises(SourceError, match="no_such_table"):
+    with pytest.raises(SourceError, match=r"failed: [^(]*no_such_table"):
         read(database.source("SELECT loc FROM no_such_table"))
 
 
@@ -206,6 +207,7 @@ def test_a_malformed_url_is_refused_and_not_quoted(engine, address):
     with pytest.raises(ConfigurationError) as caught:
         read(QuerySource("SELECT 1", dsn=f"{engine}://{address.replace('db', '127.0.0.1:0')}"))
     assert "hunter2" not in str(caught.value)
+    assert mask(str(caught.value)) == str(caught.value)
 
 
 @pytest.mark.parametrize("database", SERVERS, indirect=True)

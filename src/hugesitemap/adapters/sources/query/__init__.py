@@ -76,7 +76,9 @@ class QuerySource:
             with closing(with_patience(fetched(), name, silence, session.interrupt)) as pending:
                 yield from pending
         except (failure, OSError, ValueError) as error:
-            cause = " ".join(str(error).split()).rstrip(".")
+            # PyMySQL's errors print as a tuple of a number and the server's words.
+            said = error.args[-1] if isinstance(error, failure) and error.args else error
+            cause = " ".join(str(said or error).split()).rstrip(".")
             setting = "sql" if since is None else "changes_sql"
             raise SourceError(
                 mask(f"{name} failed: {cause}. ")

@@ -55,8 +55,8 @@ def read_dsn(text: str, setting: str) -> Dsn:
     found = re.fullmatch(_PLACE, place)
     if not (engine and found):
         raise ConfigurationError(
-            f"{setting} is no database URL. Give postgresql://USER:PASSWORD@HOST/NAME, "
-            "mysql://USER:PASSWORD@HOST/NAME or sqlite:///FILE."
+            f"{setting} is no database URL. Give postgresql://USER@HOST/NAME, mysql://USER@HOST/NAME or "
+            "sqlite:///FILE. A password follows the user's name, after a colon."
         )
     user, _, password = account.partition(":")
     options = {name: unquote(value) for name, value in (("user", user), ("password", password)) if value}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import configparser
 import os
+import re
 import ssl
 from typing import Any
 from urllib.parse import urlsplit
@@ -70,11 +71,13 @@ def _option_file(path: str | None) -> dict[str, str]:
         raise ConfigurationError(f"{path} is no MySQL option file. Start it with the line [client].") from None
     found: dict[str, Any] = dict(parser.items("client")) if parser.has_section("client") else {}
     named = {_IN_FILE.get(key.replace("-", "_")): "1" if value is None else value for key, value in found.items()}
-    return {key: _unquoted(value) for key, value in named.items() if key and value}
+    return {key: _value(value) for key, value in named.items() if key and value}
 
 
-def _unquoted(value: str) -> str:
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value
+def _value(written: str) -> str:
+    """Without its quotes, or a comment after it."""
+    quoted = re.fullmatch(r"""(["'])(.*)\1\s*(?:#.*)?""", written)
+    return quoted[2] if quoted else re.sub(r"\s+#.*", "", written)
 
 
 def _charset(name: str) -> str:
