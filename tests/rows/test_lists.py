@@ -3,16 +3,12 @@ import gzip
 import io
 import json
 import sys
-import zipfile
-from datetime import date, datetime
 from itertools import permutations
 
 import pytest
-from openpyxl import Workbook
-from support.rows import SITE, read, workbook
+from support.rows import SITE, read
 
 from hugesitemap.adapters.sources.lists import ListSource
-from hugesitemap.adapters.sources.lists import workbook as workbook_reader
 from hugesitemap.domain.errors import ConfigurationError, SourceError
 from hugesitemap.domain.sitemap.extensions import NAMESPACES
 
@@ -31,13 +27,6 @@ def xml(root, body):
 
 def index(*names):
     return xml("sitemapindex", "".join(f"<sitemap><loc>{SITE}/{name}</loc></sitemap>" for name in names))
-
-
-def zipped(name, text, archive=b""):
-    file = io.BytesIO(archive)
-    with zipfile.ZipFile(file, "a") as members:
-        members.writestr(zipfile.ZipInfo(name), text)
-    return file.getvalue()
 
 
 CLEAN = [
@@ -111,6 +100,12 @@ def test_pages_are_not_taken_for_a_title_or_a_header(listed, name):
     for lines in [*permutations(["about", "team", "address", "/contact"]), ("about", "/team", "/address", "/contact")]:
         found, tally = listed(name, "\n".join(lines))
         assert (list(found), tally.skipped) == (["/about", "/address", "/contact", "/team"], {})
+
+
+def test_a_url_may_hold_a_date_or_other_urls(listed):
+    found, _ = listed("a.txt", f"/Minutes 2026-01-01\n/merge?of={SITE}/a,{SITE}/b\n")
+    assert list(found) == ["/Minutes%202026-01-01", f"/merge?of={SITE}/a,{SITE}/b"]
+    assert list(listed("a.txt", "/Minutes 2026-01-01", format="txt")[0]) == ["/Minutes%202026-01-01"]
 
 
 def test_a_word_above_paths_is_listed_and_pointed_out(listed):
@@ -190,40 +185,6 @@ def test_a_crawlers_export_lists_only_its_indexable_pages(listed):
 )
 def test_a_feed_is_a_list(listed, feed):
     assert listed("feed", feed)[0] == {"/a": {"lastmod": "2026-03-24T05:06:07Z"}}
-
-
-def test_a_workbook_is_read_from_its_first_sheet_with_urls(listed):
-    pages = [["All pages"], [], [None, "URL", "lastmod", "priority"], [None, "/café", date(2026, 3, 24), 0.8]]
-    pages += [[None, 42, datetime(2026, 3, 24, 5, 6, 7)], [None, "/x", "soon"]]
-    data = workbook(Empty=[], Queries=[["Top queries", "Clicks"], ["tea", 3]], Pages=pages, Old=[["/old"]])
-    found, tally = listed("export", data)
-    assert found == {"/caf%C3%A9": PAGES["/caf%C3%A9"], "/42": {"lastmod": "2026-03-24T05:06:07Z"}, "/x": {}}
-    assert tally.examples == {"heading": ["export, row 1: All pages"], "invalid_lastmod": ["export, row 6: soon"]}
-    assert "'Old', which also has URLs, was not. Choose with --sheet" in tally.warnings[0]
-    assert listed("export.xlsx", data, sheet="Old")[0] == {"/old": {}}
-    with pytest.raises(SourceError, match=r"no sheet 'pagse'.*'Pages'"):
-        listed("export.xlsx", data, sheet="pagse")
-
-
-def test_a_workbook_with_one_cell_far_out_is_refused_before_it_is_loaded(listed):
-    book, file = Workbook(), io.BytesIO()
-    book.active["A1"] = book.active["XFD1048576"] = "/a"
-    book.save(file)
-    with pytest.raises(SourceError, match="spans over 20,000,000 cells"):
-        listed("a.xlsx", file.getvalue())
-
-
-@pytest.mark.parametrize("piece_bytes", [300, 1 << 20])
-def test_only_cells_with_values_count_towards_a_workbooks_size(listed, monkeypatch, piece_bytes):
-    monkeypatch.setattr(workbook_reader, "_PIECE_BYTES", piece_bytes)
-    book, file = Workbook(), io.BytesIO()
-    book.active.append(["loc", "note"])
-    book.active.append(["/a", '<font color="FF0000" number="123456789">'])
-    for far_out in ("XFD1", "XFD1048576"):
-        book.active[far_out].number_format = "0.0"
-    book.save(file)
-    drawing = '<a:outerShdw dir="21540000"/><a:sysClr lastClr="CCE8CF"/>'
-    assert listed("a.xlsx", zipped("xl/drawings/drawing1.xml", drawing, file.getvalue()))[0] == {"/a": {}}
 
 
 def test_a_long_cell_is_read_and_the_host_programs_limit_is_left_alone(listed):
@@ -327,9 +288,6 @@ def test_an_index_cannot_name_a_file_outside_its_folder(listed, tmp_path):
         ("a.txt", TEXT.encode("utf-16-le"), "a.txt.* not UTF-8 text.*--encoding"),
         ("a.txt", "/a\n".encode("utf-16-le"), "a.txt has a NUL character.*--encoding"),
         ("a.txt.gz", gzip.compress(TEXT.encode())[:-9], "cut short"),
-        ("a.xlsx", b"PK\x03\x04", "no whole xlsx workbook.*cut short"),
-        ("a.zip", zipped("a.csv", CSV), "no whole xlsx workbook.*zip"),
-        ("a.xls", b"\xd0\xcf\x11\xe0", "Save the sheet as xlsx or CSV"),
         ("a.txt", "/a\n" + "x" * 5_000_000, "line 2 is over"),
         ("a.csv", "slug,date\na,2026-01-01\n", "line 1 has no column named loc.*'slug', 'date'"),
         ("a.csv", "/a,2026-01-01\n", "no header row"),
@@ -345,6 +303,9 @@ def test_an_index_cannot_name_a_file_outside_its_folder(listed, tmp_path):
         ("a.json", "[" * 100_000, "too deep"),
         ("a.json", '["' + "x" * 5_000_000 + '"]', "within the 4,194,304 characters"),
         ("a.json", '{\n "pages": ["/a"]}', "jq -c"),
+        ("a.json", '{"urls": ["/a"]}', "an object around the rows.*jq -c"),
+        ("a.json", '{"count": 1, "data": [{"url": "/a"}]}', "an object around the rows.*jq -c"),
+        ("a.txt", "/a 2026-01-01\n/b  2026-01-02 05:06:07\n", "line 1 has a date after its URL"),
         ("a.csv", "<!doctype html><title>Log in</title>\nUsername", "HTML page"),
         ("a.xml", xml("urlset", FIRST)[:-4], "a.xml"),
         ("a.xml", index("missing.xml"), "missing.xml.*no such file beside the index"),

@@ -15,6 +15,9 @@ _PLACEHOLDERS = {"NULL", "null", "None", "N/A", "n/a", "NaN", "nan", "-", "\\N",
 _SCHEMES = ("https://", "http://")
 _SURE_STARTS = ("/", *_SCHEMES)
 _CONTROLS = "\t\r\n\0\1"
+_BETWEEN_URLS = " ,;|"
+_SEVERAL_URLS = re.compile(rf"[^?]*[{_BETWEEN_URLS}]https?://|.* https?://")
+"""A query may well hold a list of URLs, though not with spaces."""
 _SLUGS = re.compile(r"\w[\w-]*(?:/[^\s:]*)?")
 _NO_PATH = r"(?i)(mailto|tel|javascript|data|urn|https?):|[a-z]:\\|sep=.?$"
 """Not every colon ends a scheme: wiki titles have them too."""
@@ -32,9 +35,12 @@ class Locs(NamedTuple):
 
 
 def read_locs(texts: list[str], base: str, hosts: Collection[str]) -> Locs:
-    if any(map("".join(texts).__contains__, _CONTROLS)):
+    joined = "".join(texts)
+    if any(map(joined.__contains__, _CONTROLS)):
         # A URL parser deletes some of these, and would so glue two cells or lines into one address.
         texts = [_NO_PAGE if re.search(f"[{_CONTROLS}]", each.strip()) else each for each in texts]
+    if any(sign in joined and f"{sign}http" in joined for sign in _BETWEEN_URLS):
+        texts = [_NO_PAGE if _SEVERAL_URLS.match(each.strip()) else each for each in texts]
     least, greatest = min(texts, default=""), max(texts, default="")
     for start in _SURE_STARTS:
         if least.startswith(start) and greatest.startswith(start):

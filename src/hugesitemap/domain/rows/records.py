@@ -91,7 +91,7 @@ def _mapping(record: Any, place: str, number: int) -> dict[Any, Any]:
         return fields
     raise SourceError(
         f"{place} {number} has the type {type(record).__name__}. Give a URL, a (URL, lastmod) pair, "
-        "a mapping with 'loc', a SitemapEntry, or an object with url, path or get_absolute_url()."
+        "or an object with loc, url or path. In Python, a model with get_absolute_url() works too."
     )
 
 

@@ -7,17 +7,21 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import compress, count
-from typing import Any
+from typing import Any, cast
 
 import orjson
 
 from ....domain.errors import SourceError
 from ....domain.rows.cells import from_json
+from ....domain.rows.columns import find_columns
 from ....domain.rows.records import table_of_records
 from ....domain.rows.table import PendingRows, RowTable
 from ....domain.tally import Tally
 from .text import LONGEST_ROW, TextBlock
 
+_ONLY_THE_ROWS = (
+    "Give one whole object a line, or one array of them; jq -c '.NAME[]' takes the rows out of a larger document."
+)
 _SPACE = re.compile(r"\s*")
 _AFTER_ITEM = re.compile(r"\s*([,\]])")
 
@@ -33,7 +37,18 @@ def _table(block: TextBlock, place: str, renamed: Mapping[str, str], _: Tally) -
         records = list(map(orjson.loads, lines))
     except ValueError:
         records = [_record(line, place, number) for line, number in zip(lines, numbers, strict=True)]
+    if len(records) == 1 and _holds_the_rows(records[0], renamed):
+        raise SourceError(f"{place} {numbers[0]} is an object around the rows. {_ONLY_THE_ROWS}")
     return table_of_records(records, numbers, place, renamed)
+
+
+def _holds_the_rows(record: object, renamed: Mapping[str, str]) -> bool:
+    """As the answer of an API does, with a list under a name such as `data` or `urls`."""
+    if not isinstance(record, dict):
+        return False
+    fields = cast("dict[str, object]", record)
+    values, position = list(fields.values()), find_columns(list(fields), renamed).get("loc")
+    return any(isinstance(each, list) for each in (values if position is None else [values[position]]))
 
 
 def _record(line: str, place: str, number: int) -> Any:
@@ -41,10 +56,7 @@ def _record(line: str, place: str, number: int) -> Any:
         return from_json(line)
     except ValueError as error:
         cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else str(error)
-        raise SourceError(
-            f"{place} {number} is not JSON Lines: {cause}. Give one whole object a line, or one array of them; "
-            "jq -c '.NAME[]' takes the rows out of a larger document."
-        ) from None
+        raise SourceError(f"{place} {number} is not JSON Lines: {cause}. {_ONLY_THE_ROWS}") from None
 
 
 def array_items(pieces: Iterator[str], name: str) -> Iterator[object]:

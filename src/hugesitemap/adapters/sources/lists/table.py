@@ -32,6 +32,7 @@ _SEPARATORS = ",;\t|"
 _LONGEST_HEADER = 100_000
 _SURELY_CELLS = r'\S\t+\S|[,;]"?\d{4}-\d\d-\d\d'
 """Taken for a URL, such a line would have its date published as a part of it."""
+_URL_AND_DATE = r"\s*\S+ +\d{4}-\d\d-\d\d(?:[T +][-+\d:.Z ]*)?"
 
 
 def text_rows(
@@ -56,6 +57,12 @@ def text_rows(
         settings.renamed or _is_table(lines, widest, kind)
     ):
         raise no_header(widest, settings.renamed, place)
+    rows = [(number, line) for number, line in lines if URL_START.match(line)]
+    if kind != "txt" and rows and all(re.fullmatch(_URL_AND_DATE, line) for _, line in rows):
+        raise SourceError(
+            f"{place} {rows[0][0]} has a date after its URL, with only a space between. Put a tab or a comma there, "
+            "and give --columns loc,lastmod. If the date is a part of the URL, give --list-format txt."
+        )
     return (PendingRows(partial(block.as_urls, place, header.number), len(block.text)) for block in blocks)
 
 
