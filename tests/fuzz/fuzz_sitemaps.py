@@ -56,6 +56,7 @@ WORDS = [
     "&#10;",
     "&amp;",
     "&x;",
+    "&eacute;",
     "&",
     "<?",
     "?>",
@@ -68,7 +69,7 @@ ODD = [
     "0001-01-01T00:00:00+14:00",
     "9999-12-31",
 ]
-REWRITES_TEXT = re.compile(rb"[\0\r]|&#|<[!?](?!xml )|&(?:lt|gt|quot|apos);|<feed|encoding=.(?!UTF-8)")
+REWRITES_TEXT = re.compile(rb"[\0\r]|&#|<[!?](?!xml )|&(?!amp;)\w+;|<feed|encoding=.(?!UTF-8)")
 SHORTCUT = reader.plain_entries
 
 

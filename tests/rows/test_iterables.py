@@ -135,8 +135,8 @@ def test_a_relative_loc_is_joined_to_the_base_and_a_bare_host_is_not(given, expe
         "https:/a",
         "htps://a.b/",
         "/a\t2026",
-        f"{SITE}/a,{SITE}/b",
-        f"{SITE}/a?b {SITE}/c",
+        "https://example.com/a,https://example.com/b",
+        "/a?b https://example.com/c",
         "/a\nb",
     ],
 )

@@ -139,10 +139,10 @@ AMPERSANDS = {
 }
 
 
-@given(st.lists(st.sampled_from(list(AMPERSANDS)), max_size=12), st.integers(1, 120))
+@given(st.lists(st.sampled_from(list(AMPERSANDS)), max_size=12), st.integers(len(DECLARATION), 160))
 def test_only_bare_ampersands_are_mended_wherever_chunks_end(pieces, chunk_bytes):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sitemap_bytes, "_CHUNK_BYTES", 5 + chunk_bytes)
+        patch.setattr(sitemap_bytes, "_CHUNK_BYTES", chunk_bytes)
         read = list(batches(urlset(*pieces)))
     assert [loc for batch in read for loc in batch.locs] == [SITE + AMPERSANDS[piece] for piece in pieces]
     bare = [line for line, piece in enumerate(pieces, 3) if piece in list(AMPERSANDS)[:3]]

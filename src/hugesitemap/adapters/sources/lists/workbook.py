@@ -60,7 +60,7 @@ def workbook_rows(stream: Any, name: str, settings: ListSettings, tally: Tally) 
             shutil.copyfileobj(stream, file)
         with _refusing_damage(name):
             _check_size(path, name)
-            with CalamineWorkbook.from_path(path) as book:
+            with CalamineWorkbook.from_path(path) as book:  # pyright: ignore[reportUnknownMemberType]
                 sheet = _chosen_sheet(book, name, settings, tally)
     place, rows = f"{name}, row", chain(sheet.opening, sheet.rest)
     if header := _header(sheet.opening, place, settings):
