@@ -18,7 +18,7 @@ _SPELLINGS = {
     "deleted": ("deleted", "isdeleted"),
     "change": ("change",),
     "status code": ("statuscode", "httpstatuscode", "httpstatus", "responsecode"),
-    "indexability": ("indexability", "indexable", "indexablestatus", "isindexablepage"),
+    "indexability": ("indexability", "indexable", "indexablestatus", "isindexablepage", "indexierbarkeit"),
 }
 """In order of preference. `img`, `video`, `links` and `lastmodISO` are those of npm's `sitemap`."""
 

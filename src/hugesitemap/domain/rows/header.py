@@ -10,7 +10,7 @@ from ..errors import SourceError
 from ..settings import nearest_hint
 from ..tally import Tally
 from .cells import cell_texts
-from .columns import COLUMNS, find_columns
+from .columns import COLUMNS, find_columns, plain_name
 from .locs import URL_START
 from .records import no_url_column, table_of_tuples
 from .table import RowTable, described
@@ -42,7 +42,10 @@ class Header:
 
 def find_header(opening: Opening, renamed: Mapping[str, str], place: str) -> Header | None:
     """Of a table with several columns."""
-    return _named(opening, renamed) or (None if "loc" in renamed else _guessed(opening, renamed, place))
+    named = _named(opening, renamed)
+    if "loc" in renamed or (named and not _names_streets(named, opening)):
+        return named
+    return _guessed(opening, renamed, place) or named
 
 
 def lone_header(opening: Opening, renamed: Mapping[str, str], place: str, tally: Tally) -> Header:
@@ -71,12 +74,12 @@ def given_header(opening: Opening, names: Sequence[str]) -> Header:
 
 def no_header(opening: Opening, renamed: Mapping[str, str], place: str) -> SourceError:
     first_url = next((index for index, (_, cells) in enumerate(opening) if _has_url(cells)), len(opening))
-    if not first_url:
+    number, names = max(opening[: first_url or 1], key=lambda row: len(list(filter(None, row[1]))))
+    if not first_url or any(map(_ISO_DATE.match, names)):
         return SourceError(
-            f"{place} {opening[0][0]} holds a URL, so there is no header row. Add one, such as loc,lastmod, or "
+            f"{place} {number} holds a URL or a date, so there is no header row. Add one, such as loc,lastmod, or "
             'name the columns in order with --columns loc,lastmod (columns = ["loc", "lastmod"] in [[site.list]]).'
         )
-    number, names = max(opening[:first_url], key=lambda row: len(list(filter(None, row[1]))))
     _check_renamed(names, renamed, f"{place} {number}")
     return no_url_column(f"{place} {number}", names)
 
@@ -115,6 +118,12 @@ def _named(opening: Opening, renamed: Mapping[str, str]) -> Header | None:
         elif len(cells) > 1 and "loc" in (positions := find_columns(cells, renamed)):
             found.append(Header(number, cells, positions))
     return max(found, key=lambda header: header.weight, default=None)
+
+
+def _names_streets(header: Header, opening: Opening) -> bool:
+    """Crawlers call the URL "Address", but so do directories the street."""
+    position, below = header.positions["loc"], [cells for number, cells in opening if number > header.number]
+    return plain_name(header.names[position]) == "address" and not _mostly(URL_START, below, position)
 
 
 def _guessed(opening: Opening, renamed: Mapping[str, str], place: str) -> Header | None:

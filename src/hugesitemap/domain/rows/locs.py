@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..urls import host_of, spell_all
 
-URL_START = re.compile(r'[\s"]*(https?:/)?/', re.IGNORECASE)
+URL_START = re.compile(r'[\s\u200b"]*(https?:/)?/', re.IGNORECASE)
 """A value that cannot be taken for a title or the name of a column."""
 
 _PLACEHOLDERS = {"NULL", "null", "None", "N/A", "n/a", "NaN", "nan", "-", "\\N", "URL", "Total", "TOTAL", "undefined"}
@@ -41,6 +41,8 @@ def read_locs(texts: list[str], base: str, hosts: Collection[str]) -> Locs:
         texts = [_NO_PAGE if re.search(f"[{_CONTROLS}]", each.strip()) else each for each in texts]
     if any(sign in joined and f"{sign}http" in joined for sign in _BETWEEN_URLS):
         texts = [_NO_PAGE if _SEVERAL_URLS.match(each.strip()) else each for each in texts]
+    if "\u200b" in joined or ("#" in joined and " #" in joined):
+        texts = [each.partition(" #")[0].strip("\u200b ") for each in texts]  # A remark, or what pasting leaves.
     least, greatest = min(texts, default=""), max(texts, default="")
     for start in _SURE_STARTS:
         if least.startswith(start) and greatest.startswith(start):

@@ -74,6 +74,7 @@ def array_items(pieces: Iterator[str], name: str) -> Iterator[object]:
                 cause = "neither a comma nor ] follows it"
             except (ValueError, RecursionError) as error:
                 cause = getattr(error, "msg", "a number is too long, or the nesting too deep")
+                cause = re.sub(r"( starting)? at$", "", cause)
             if not window.widen():
                 raise _bad_item(f"{name}, item {number}", window.text[window.start :], cause)
         window.start = after.end()

@@ -30,8 +30,10 @@ from .text import LONGEST_ROW, TextBlock
 
 _SEPARATORS = ",;\t|"
 _LONGEST_HEADER = 100_000
-_SURELY_CELLS = r'\S\t+\S|[,;]"?\d{4}-\d\d-\d\d'
+_SURELY_CELLS = r'\S\t+\S|[,;|] *"?\d{4}-\d\d-\d\d'
 """Taken for a URL, such a line would have its date published as a part of it."""
+_BAR_OR_EMPTY_CELL = r"^[^?]*\||[,;]\s*$"
+"""One URL may be like this, but not line after line. The shells of SQLite and PostgreSQL put bars between cells."""
 _URL_AND_DATE = r"\s*\S+ +\d{4}-\d\d-\d\d(?:[T +][-+\d:.Z ]*)?"
 
 
@@ -95,6 +97,8 @@ def _header(
 def _is_table(lines: list[tuple[int, str]], widest: Opening, kind: str | None) -> bool:
     """A URL may hold commas, so one line with no separator shows that there is only one column."""
     with_urls = [at for at, (_, cells) in enumerate(widest) if any(map(URL_START.match, cells))]
+    if len(lines) > 1 and all(re.search(_BAR_OR_EMPTY_CELL, line) for _, line in lines[: max(2, len(lines) - 1)]):
+        return True
     if kind != "csv":
         return any(re.search(_SURELY_CELLS, lines[at][1]) for at in with_urls[:1] or range(len(lines[:2])))
     if with_urls:
