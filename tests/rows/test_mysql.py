@@ -176,3 +176,12 @@ def test_no_change_is_missed_in_the_servers_zone(server, kind, zone):
     read(source)
     server.run("INSERT INTO changed VALUES ('/new', NOW()), ('/old', NOW() - INTERVAL 1 DAY)")
     assert list(changes(lambda workspace: source.changes(workspace, source.read_up_to), timezone=zone)[0]) == ["/new"]
+
+
+@pytest.mark.parametrize("more", ["", ", updated AS lastmod"])
+def test_two_bars_are_not_taken_to_join_texts(server, more):
+    server.run("CREATE OR REPLACE TABLE pages (path VARCHAR(9), updated TIMESTAMP NULL)")
+    server.run("INSERT INTO pages VALUES ('/a', NULL)")
+    with pytest.raises(SourceError, match=r"means OR.*CONCAT"):
+        read(QuerySource(f"SELECT '/p' || path AS loc{more} FROM pages", dsn=server.dsn))
+    assert list(read(QuerySource(f"SELECT 10 AS loc{more} FROM pages WHERE 0 || 1", dsn=server.dsn))[0]) == ["/10"]

@@ -55,6 +55,7 @@ class MysqlSession(Session):
         elif instants := self._with_instants(sql):
             return instants
         self._cursor.execute(sql)
+        _check_is_no_truth(self._cursor.description, sql)
         if not offset and _timestamp_position(self._cursor.description) is not None:
             raise SourceError(
                 "lastmod is a TIMESTAMP, which the server shows in a zone with summer time, and the query cannot be "
@@ -88,6 +89,7 @@ class MysqlSession(Session):
         columns = ["`" + column[0].replace("`", "``") + "`" for column in description]
         columns[position] = f"UNIX_TIMESTAMP({columns[position]}) AS {columns[position]}"
         self._cursor.execute(f"SELECT {', '.join(columns)} {nested}")
+        _check_is_no_truth(description, sql)
         return _Instants(self._cursor, position, self.zone)
 
 
@@ -104,6 +106,18 @@ class _Instants:
             if seconds := row[self._position]:
                 row[self._position] = datetime.fromtimestamp(int(float(seconds)), self._zone).isoformat()
         return rows
+
+
+def _check_is_no_truth(description: Sequence[Sequence[Any]], sql: str) -> None:
+    """A query that was written for another database would list the one page /0."""
+    if "||" not in sql:
+        return
+    _, kind, _, length, *_ = description[find_columns([column[0] for column in description]).get("loc", 0)]
+    if kind in (FIELD_TYPE.LONG, FIELD_TYPE.LONGLONG) and length == 1:
+        raise SourceError(
+            "the query gives 0 or 1 in place of a URL, because || means OR in MySQL. The published sitemap was left "
+            "as it is. Join texts with CONCAT('/products/', slug)."
+        )
 
 
 def _timestamp_position(description: Sequence[Sequence[Any]]) -> int | None:
