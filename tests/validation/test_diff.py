@@ -62,6 +62,16 @@ def test_a_set_equals_its_own_list(kind, cli, sets, tmp_path):
     assert ("was not compared" in run.err) == (kind == "txt")
 
 
+def test_the_flags_that_a_lists_errors_name_are_taken(cli, tmp_path):
+    (tmp_path / "moves").write_bytes(f"From;To;lastmod\n{SITE}/old;{SITE}/é;03/04/2024\n".encode("cp1252"))
+    (tmp_path / "sitemap.xml").write_text(urlset(dated("/%C3%A9", "2024-04-03")))
+    flags = ["--list-format", "csv"]
+    for needed in (["--encoding", "cp1252"], ["--column", "loc=To"], ["--date-format", "%d/%m/%Y"]):
+        assert needed[0] in cli("diff", "moves", "sitemap.xml", *flags).err
+        flags += needed
+    assert cli("diff", "moves", "sitemap.xml", *flags).out == "No differences in 1 URL.\n"
+
+
 def test_paths_need_their_site(cli, tmp_path):
     write_set(tmp_path, {"s.xml": urlset(url("/a")), "paths.txt": "/a\n"})
     assert "Name their site with --base-url" in cli("diff", "s.xml", "paths.txt").err

@@ -6,10 +6,10 @@ import os
 import pickle
 import tempfile
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, Any
 
 from ..adapters.sources.lists.alone import entries_of_list
 from ..adapters.validation.session import no_room
@@ -31,6 +31,8 @@ _LIST_ENDINGS = (".txt", ".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx")
 @dataclass
 class Side:
     location: str
+    list_keys: Mapping[str, Any]
+    """Those of `[[site.list]]`."""
     count: int = 0
     fields: set[str] = field(default_factory=set[str])
     """Those that some entry has."""
@@ -63,10 +65,14 @@ def compare(old: Side, new: Side, base_url: str | None, progress: Progress) -> G
 def _read(side: Side, base: str, workers: Workers, spool: IO[bytes], advance: Callable[[int], None]) -> None:
     location = side.location
     is_set = os.path.isdir(location) or (spell(location) or location).endswith(("/", "/robots.txt"))
+    keys = dict(side.list_keys)
+    if is_set:
+        keys["format"] = "xml"
+    elif location.lower().removesuffix(".gz").endswith(".xml"):
+        keys.pop("format", None)  # That is meant for the other side.
     with ExitStack() as sorters:
         means = SortingMeans(workers, lambda: sorters.enter_context(closing(DiskSorter())), side.tally)
-        now, kind = int(time.time()), "xml" if is_set else None
-        for batch in filter(None, entries_of_list(location, base, means, now, format=kind)):
+        for batch in filter(None, entries_of_list(location, base, means, int(time.time()), keys)):
             if paths := batch.split_before(_NO_BASE)[1].split_before(_NO_BASE + "\x7f")[0]:
                 example = paths.locs[0].removeprefix(_NO_BASE[:-1])
                 raise ConfigurationError(f"{location} holds paths, such as {example}. Name their site with --base-url.")

@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from rich_click import RichCommand
@@ -14,6 +14,7 @@ from rich_click import RichCommand
 from ....domain.wording import counted
 from ..exits import FAILED
 from ..findings import terminal_progress, warn
+from ..list_flags import reading_flags, take_list_keys
 from ..terminal import say
 
 if TYPE_CHECKING:
@@ -32,11 +33,12 @@ if TYPE_CHECKING:
     help="Print for people, a spreadsheet or a program.",
 )
 @click.option("--base-url", metavar="URL", help="The site of a list that holds paths, such as /about.")
+@reading_flags
 @click.pass_obj
-def command(invocation: Invocation, old: str, new: str, output_format: str, base_url: str | None) -> int:
+def command(invocation: Invocation, old: str, new: str, output_format: str, base_url: str | None, **flags: Any) -> int:
     """Print the URLs that NEW adds to OLD, changes and removes. Each is a sitemap or a list, at a path or URL.
 
-    Exits 0 if they have the same entries, else 1.
+    Exits 0 if they have the same entries, else 1. The options for lists apply to each side that is one.
 
     Example: hugesitemap diff https://example.com/sitemap.xml public/sitemap.xml
     """
@@ -45,7 +47,8 @@ def command(invocation: Invocation, old: str, new: str, output_format: str, base
 
     if old == new == "-":
         raise click.UsageError("only one of OLD and NEW can be standard input.")
-    before, after = Side(old), Side(new)
+    keys = take_list_keys(flags)
+    before, after = Side(old, keys), Side(new, keys)
     counts: Counter[str] = Counter()
     header = CSV_HEADER if output_format == "csv" else ""
     with closing(compare(before, after, base_url, terminal_progress(invocation))) as parts:
