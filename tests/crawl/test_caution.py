@@ -34,6 +34,7 @@ def test_a_link_that_acts_is_refused_with_and_without_a_login(path):
 @for_paths("""
     /docs/sql/delete /wiki/Logout /docs/cart/add /array/remove/ /blog/logout /posts/a-slug/delete /delete_comment/5
     /orders/5/cancel /comments/5/approve /post/deleteComment /user/ajax_logout /remove-background /index.php/Delete
+    /lists/62ccww/add/3/ /addresses/2/set-default
 """)
 def test_what_may_be_a_page_is_refused_only_with_a_login(path):
     assert (refusal(path), refusal(path, **LOGIN)) == (None, "acting_link")
@@ -51,6 +52,8 @@ def test_an_ordinary_page_is_always_fetched(path):
     ("path", "word", "expected"),
     [
         ("/wp-admin/edit.php", {}, "admin_area"),
+        ("/en/accounts/addresses/2/default-for-billing/", {}, "admin_area"),
+        ("/docs/account/settings", {}, None),
         ("/admin/", {"include": ["."]}, "admin_area"),
         ("/dashboard/a", {"include": ["/dashboard/"]}, None),
         ("/admin/5/delete", {"treat_as_page": ["/admin/"]}, "acting_link"),
@@ -83,24 +86,43 @@ def test_no_way_leads_to_a_link_that_acts(site, tmp_path):
         crawl(tmp_path, site.url, "/logout")
 
 
-def guarded(reply):
-    return lambda handler: reply if {"Cookie", "Authorization"} & set(handler.headers) else redirect("/login", 302)
+def guarded(reply, refusal=None):
+    refusal = refusal or redirect("/login", 302)
+    return lambda handler: reply if {"Cookie", "Authorization"} & set(handler.headers) else refusal
 
 
 @pytest.mark.parametrize("header", ["Cookie", "Authorization"])
 def test_what_only_the_login_may_see_is_listed_only_where_it_guards_the_whole_site(site, tmp_path, header):
     login = {"headers": {header: "a=1"}}
-    site.pages = {"/": page("/private"), "/private": guarded(page("/public")), "/public": page()}
+    site.pages = {"/": page("/private", "/public"), "/private": guarded(page()), "/public": page()}
     assert crawl(tmp_path, site.url, **login).paths == {"/", "/public"}
     assert crawl(tmp_path, site.url, treat_as_page=["/private"], **login).paths == set(site.pages)
-    site.pages["/"] = guarded(page("/private"))
+    site.pages["/"] = guarded(page("/private", "/public"))
     assert crawl(tmp_path, site.url, **login).paths == set(site.pages)
 
 
 def test_a_start_in_the_back_end_neither_enters_nor_lists_it(site, tmp_path):
-    site.pages = {"/wp-admin/": guarded(page("post-new.php", "/")), "/": page("/draft"), "/draft": guarded(page())}
-    assert crawl(tmp_path, site.url, "/wp-admin/", **LOGIN).paths == {"/"}
-    assert "/wp-admin/post-new.php" not in site.paths()
+    site.pages = {"/wp-admin/": guarded(page("post-new.php"), Reply(status=403))}
+    with pytest.raises(SourceError, match="shown only with a login"):
+        crawl(tmp_path, site.url, "/wp-admin/", **LOGIN)
+    assert [each.headers["Cookie"] for each in site.log if "wp-admin" in each.path] == [None]
+
+
+@pytest.mark.parametrize("gate", [{}, {"Authorization": "Basic eDp4"}], ids=["public", "staging"])
+def test_the_login_is_not_sent_where_other_visitors_are_turned_away(site, tmp_path, gate):
+    turned_away = {"/star/1": redirect("/login?next=%2Fstar%2F1"), "/pin/1": Reply(status=403), "/tip/1": redirect("/")}
+    pages = {"/": page(*turned_away, "/draft", "/gone", "/old"), "/old": redirect("/new"), "/new": page()}
+
+    def answer(handler):
+        if handler.headers["Authorization"] != gate.get("Authorization"):
+            return Reply(status=401)
+        private = dict.fromkeys([*turned_away, "/draft"], page()) if handler.headers["Cookie"] else turned_away
+        return (pages | private).get(handler.path, Reply(status=404))
+
+    site.fallback = answer
+    crawled = crawl(tmp_path, site.url, headers=LOGIN["headers"] | gate)
+    assert (crawled.paths, crawled.result.skipped) == ({"/", "/new"}, {"needs_login": 3, "redirect": 2, "broken": 1})
+    assert not turned_away.keys() & {each.path for each in site.log if each.headers["Cookie"]}
 
 
 def test_a_site_may_live_in_a_folder_named_dashboard(site, tmp_path):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import IO
 
 from ...domain.crawl.addresses import Addresses
 from ...domain.crawl.pace import Pace, TokenBucket
-from ...domain.crawl.settings import USER_HEADERS, CrawlSettings
+from ...domain.crawl.settings import CrawlSettings
 from ...domain.errors import TryAgainError
 from ...domain.web.page import MAX_PAGE_BYTES
 from ...domain.web.response import FetchError, ProxyError, Response, StatusError
@@ -63,11 +63,11 @@ class PoliteClient:
         max_bytes: int = MAX_PAGE_BYTES,
         wanted: Callable[[Response], bool] | None = None,
         file: IO[bytes] | None = None,
-        as_user: bool = True,
+        without: Collection[str] = (),
     ) -> Response:
         """Raises `FetchError` when the URL fails for now, and `TryAgainError` when the whole crawl must."""
         if self._headers and self._addresses.may_carry_headers(url):
-            own = {name: value for name, value in self._headers.items() if as_user or name.lower() not in USER_HEADERS}
+            own = {name: value for name, value in self._headers.items() if name.lower() not in without}
             headers = {**own, **(headers or {})}
         retries = Retries(method, longest_wait=MOST_WAIT_SECONDS, most_waits=_MOST_WAITS)
         failed: list[_Route] = []

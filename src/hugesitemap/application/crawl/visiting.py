@@ -18,11 +18,13 @@ from ...domain.urls import origin_of
 from ...domain.web.page import Page, why_unlisted
 from ...domain.web.response import MAX_REDIRECTS, FetchError, Response, StatusError, UnreachableError
 from ..web import Renderer
-from .anonymous import AnonymousVisitor
+from .anonymous import AnonymousVisitor, asks_for_a_login
 from .browsing import SiteForScripts
 from .fetching import PoliteClient
 from .permission import Permission
 from .ports import Readers
+
+_ONLY_WITH_A_LOGIN = "it is shown only with a login"
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Visitor:
     renderer: Renderer | None
 
     def __post_init__(self) -> None:
-        self._anonymous = AnonymousVisitor(self.client, self.settings.url) if self.settings.identifies_a_user else None
+        self._anonymous = AnonymousVisitor(self.client, self.settings)
         self._site_for_scripts = SiteForScripts(self.addresses, self.client, self.permission)
 
     async def visit(self, link: Link, earlier: Earlier) -> Visit:
@@ -56,8 +58,6 @@ class Visitor:
         url = visit.record.page.url if visit.record and visit.record.page else link.url
         if rule := await self.permission.rule_against_google(url):
             return "closed_to_google", f"robots.txt closes it to Googlebot ({rule})"
-        if self._anonymous and not self.addresses.is_vouched_for(url) and await self._anonymous.is_kept_out_of(url):
-            return "needs_login", "it is shown only with our login"
         return None
 
     def _why_of_no_use(self, link: Link, visit: Visit) -> tuple[str, str, str] | None:
@@ -106,6 +106,21 @@ class Visitor:
     async def _visit(self, url: str, earlier: Earlier) -> Visit:
         if not await self.permission.allows(url):
             return Visit("robots_txt")
+        public = None if self.addresses.is_vouched_for(url) else await self._anonymous.answer(url)
+        if public is None or public.is_ok:
+            return await self._read(url, earlier)
+        if asks_for_a_login(public):
+            return Visit("needs_login", detail=_ONLY_WITH_A_LOGIN)
+        if public.location:
+            return self._redirect(url, public.location)
+        # Only the login can tell a private page from a broken link.
+        visit = await self._read(url, earlier)
+        return Visit("needs_login", visit.record, _ONLY_WITH_A_LOGIN) if visit.outcome in LISTED else visit
+
+    def _redirect(self, url: str, target: str) -> Visit:
+        return Visit("redirect", Record(self.addresses.to_publish(url)), f"it redirects to {target}", target)
+
+    async def _read(self, url: str, earlier: Earlier) -> Visit:
         stored, validators = earlier.record, self._validators(url, earlier)
         response = await self._answer(url, validators, stored)
         if self.renderer and _is_a_page(response) and self.addresses.is_parsed(url):
@@ -119,7 +134,7 @@ class Visitor:
             visit.outcome, visit.is_fresh = "unchanged" if visit.outcome in LISTED else visit.outcome, False
             return visit
         if target := response.location:
-            return Visit("redirect", Record(self.addresses.to_publish(url)), f"it redirects to {target}", target)
+            return self._redirect(url, target)
         if response.status == 202:  # "Not yet" says nothing about the page.
             raise StatusError(response)
         if not response.is_ok:

@@ -30,7 +30,7 @@ _ANONYMOUS_PATH = re.compile(
     rf"|^(?!.*/(?:docs?|wiki|blog|help|guides?|reference|tags?)/).*?/({_BUY}){_END}"
 )
 _LOGGED_IN_PATH = re.compile(
-    rf"[/:]({_CHANGE}|{_BUY}){_END}"
+    rf"[/:]({_CHANGE}|{_BUY}|(?:set|make)[-_](?:as[-_])?default){_END}|/(add|move[-_]to)/{_ID}(?=/|$)"
     rf"|[/:](?:[a-z]+[-_])?({_LEAVE}|{_DESTROY}|cancel|approve)(?:[-_][a-z]+|(?![rd]?s?\b)[a-z]+)?{_END}"
 )
 _DATED_POST = re.compile(r"(?:/blog)?/[12]\d{3}/\d\d(?:/\d\d)?/[^/?]+/?")
@@ -48,6 +48,7 @@ _ADMIN_AREA = re.compile(
     r"/(wp-admin|wp-login|admin|administrator|admincp|adm|backend|backoffice|dashboard|manage|phpmyadmin|typo3|umbraco)"
     + _END
 )
+_ACCOUNT_AREA = re.compile(r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)?/((?:my-?)?accounts?)/.")
 _HARMLESS_NAMES = re.compile(rf"{PAGING_NAMES}|page_id|cat|tag|m|author|lang", re.IGNORECASE)
 """Paging, and how WordPress addresses its pages without permalinks."""
 
@@ -68,7 +69,9 @@ def without_tokens(url: str) -> str:
 
 def admin_word(url: str) -> str:
     path = _path_of(url).partition("?")[0]
-    found = None if _DATED_POST.fullmatch(path) or "/author/" in path else _ADMIN_AREA.search(path)
+    if _DATED_POST.fullmatch(path) or "/author/" in path:
+        return ""
+    found = _ADMIN_AREA.search(path) or _ACCOUNT_AREA.match(path)
     return found[1] if found else ""
 
 

@@ -15,7 +15,6 @@ from ..urls import folder_url, spell
 MOST_WORKERS = 256
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-USER_HEADERS = ("cookie", "authorization")
 _HARMLESS_HEADER = re.compile(
     r"accept(-\w+)?|user-agent|from|referer|cache-control|host|x-forwarded-\w+", re.IGNORECASE
 )
@@ -118,11 +117,6 @@ class CrawlSettings:
     def is_logged_in(self) -> bool:
         """Any header that we do not know may be a credential."""
         return any(not _HARMLESS_HEADER.fullmatch(name) for name in self.headers)
-
-    @property
-    def identifies_a_user(self) -> bool:
-        """Another header may be what gets us past a firewall, so pages are never asked for without those."""
-        return any(name.lower() in USER_HEADERS for name in self.headers)
 
     def _check_staging(self) -> None:
         if self.list_as is not None:
