@@ -109,6 +109,18 @@ def test_a_dry_run_tells_the_changes_and_writes_nothing(site, tmp_path, private_
     assert len(published("sitemap.xml")) == 4
 
 
+@pytest.mark.parametrize("agent", ["*", "Googlebot"])
+def test_pages_that_robots_txt_closes_are_not_announced_as_gone(site, tmp_path, agent):
+    site.pages = {"/": page("/shut/", "/gone", "/a", "/b"), "/shut/": page("/shut/deep")}
+    site.pages |= dict.fromkeys(["/shut/deep", "/gone", "/a", "/b"], page())
+    assert main(["crawl", site.url]) == 0
+    site.pages |= {"/robots.txt": Reply(f"User-agent: {agent}\nDisallow: /shut/"), "/gone": Reply(status=404)}
+    assert main(["crawl", site.url, "--changes", "changes.jsonl"]) == 0
+    changes = map(json.loads, (tmp_path / "changes.jsonl").read_text().splitlines())
+    announced = {each["loc"].removeprefix(site.url): each.get("announce", True) for each in changes}
+    assert announced == {"/gone": True, "/shut/": False, "/shut/deep": False}
+
+
 def test_nothing_but_the_sitemap_lies_in_the_web_root_and_the_summary_names_the_log(site, tmp_path, capsys):
     site.pages = {"/": page("/logout", *(f"https://example.com/{n}" for n in range(9)))}
     assert main(["crawl", site.url, "-o", "www/sitemap.xml"]) == 0

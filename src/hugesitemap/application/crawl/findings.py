@@ -20,6 +20,7 @@ from .ports import Frontier
 _MOST_BROKEN_LINKS = 1_000
 _BATCH_ENTRIES = 5_000
 _GUESSED = ("acting_link", "admin_area", "utility_page", "other_view")
+_STILL_THERE = ("closed_to_google", "only_the_start", "paging", "document")
 
 NEEDS_A_BROWSER = 'with no content until scripts have run. Give --render (render = "auto") to run them in a browser'
 
@@ -69,7 +70,7 @@ def batches(frontier: Frontier) -> Iterator[Batch]:
         yield Batch(locs, lastmods, extensions=extensions, digests=digests)
 
 
-def fates(settings: CrawlSettings, locs: Sequence[str]) -> list[Fate]:
+def fates(settings: CrawlSettings, frontier: Frontier, locs: Sequence[str]) -> list[Fate]:
     """What our rules leave out is still there, so no search engine is told that it is gone."""
     addresses = Addresses(settings)
 
@@ -80,7 +81,9 @@ def fates(settings: CrawlSettings, locs: Sequence[str]) -> list[Fate]:
             return Fate.GONE
         if refusal in _GUESSED or addresses.is_utility(url) or addresses.view_pairs(url):
             return Fate.WITHHELD
-        return Fate.UNLISTED if refusal else Fate.GONE
+        met = frontier.find(addresses.key(url))
+        is_left_out = met and (met.outcome not in FETCHED or met.outcome in _STILL_THERE)
+        return Fate.UNLISTED if refusal or is_left_out else Fate.GONE
 
     return [fate(url) if url else Fate.GONE for url in spell_all(list(locs))]
 

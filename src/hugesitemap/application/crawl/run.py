@@ -184,6 +184,8 @@ class Crawl:
                 while ended:
                     link, earlier = ended.popleft()
                     self._settle(link, outcome := self._busy.pop(link.key).result())
+                    if earlier.published and outcome.outcome == "robots_txt":
+                        self._discovery.recall()  # The pages that it led to are not gone for being cut off.
                     await self._checkup.watch(link, outcome, earlier.published)
         finally:
             await _cancel(self._busy.values())

@@ -19,6 +19,7 @@ from ....domain.settings import zone_named
 from ....domain.sitemap.batch import Batch
 from ....domain.urls import folder_url, host_of
 from ...state.database import SqliteState
+from ...state.frontier import SqliteFrontier
 from .side_files import SideFiles
 
 
@@ -39,7 +40,8 @@ class CrawlSource:
         return self._batches(workspace, Session(self.settings, jobs=workspace.request.jobs), side_files)
 
     def fates(self, locs: Sequence[str], workspace: Workspace) -> list[Fate]:
-        return fates(self.settings, locs)
+        frontier = SqliteFrontier(SqliteState.of(workspace.state).connection, self.settings.url)
+        return fates(self.settings, frontier, locs)
 
     def standing_folder(self, url: str) -> str | None:
         return None
