@@ -161,3 +161,10 @@ def test_get_config_is_cached_until_cleared(tmp_path):
     assert get_config(config_file=path).get("sitemap.gzip") is True
     get_config.cache_clear()
     assert get_config(config_file=path).get("sitemap.gzip") is None
+
+
+def test_a_yaml_drop_in_is_refused_rather_than_passed_over():
+    write(user("config.toml"), site_table())
+    write(user("config.d/rules.yaml"), "sitemap: {filters: {ignore: [private/]}}")
+    with pytest.raises(ConfigurationError, match=r"rules\.yaml is YAML"):
+        names()

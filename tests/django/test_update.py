@@ -119,3 +119,15 @@ def test_an_object_whose_key_is_gone_is_not_passed_over(shop, by_hand):
 def test_nothing_published_is_said(shop):
     with pytest.raises(SitemapError, match="generate"):
         update(saved=shop.Product.objects.all())
+
+
+def test_a_class_with_its_own_paging_is_passed_over_with_a_warning(shop):
+    class Latest(shop.ProductSitemap):
+        def _items(self):
+            return [(each, "en") for each in self.items()[:5]]
+
+    shop.configure(sitemaps={"latest": Latest})
+    generate()
+    result = update(saved=shop.Product.objects.all())
+    assert result.status == "unchanged"
+    assert ["'latest' has its own paging" in each for each in result.warnings] == [True]

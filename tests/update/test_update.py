@@ -177,3 +177,14 @@ def test_the_command_takes_a_table_a_list_to_remove_and_lines_of_changes(cli):
     assert cli("update", "log", *flags).status == 0
     assert set(listed("out/sitemap.xml")) == after_update
     assert cli("update", "log", "--changes", "log", *flags).status == 78
+
+
+def test_the_list_to_remove_takes_the_flags_when_it_is_the_only_list(cli):
+    write("all.txt", "\n".join(pages(range(30))))
+    flags = ["--config", write("sites.toml", SITE)]
+    cli("generate", *flags)
+    assert (
+        cli("update", "--remove", write("gone.csv", "from,to\n/p/001,/p/002\n"), "--column", "loc=from", *flags).status
+        == 0
+    )
+    assert {f"{URL}p/001", f"{URL}p/002"} & set(listed("out/sitemap.xml")) == {f"{URL}p/002"}

@@ -33,7 +33,13 @@ def update(saved: Iterable[object] = (), deleted: Iterable[object] = ()) -> Gene
 
     site = configured_site()
     sources, removed = changes_to(site.sitemaps, list(saved), list(deleted))
-    return update_sitemap(site.request, rows=sources, removed=removed)
+    result = update_sitemap(site.request, rows=sources, removed=removed)
+    result.warnings.extend(
+        f"{each.label} has its own paging, so it cannot be updated. Its changes wait for the next full run."
+        for each in site.sitemaps
+        if each.has_own_paging
+    )
+    return result
 
 
 def urls_of(*objects: object) -> list[str]:

@@ -94,8 +94,8 @@ def _file_layer(layer: str, paths: Iterable[str]) -> Iterator[LayerSnapshot]:
     site_count = 0
     for path in (each for main_file in paths for each in expand_dot_d(main_file)):
         if path.lower().endswith((".yaml", ".yml")):
-            logging.getLogger(__name__).warning("%r was not read: write it as TOML or JSON", path)
-            continue
+            # Passing over it could publish what its rules leave out.
+            raise ConfigurationError(f"{path} is YAML, which is not read. Write it as TOML or JSON, or move it away.")
         try:
             settings = settings_in_file(path)
         except FileNotFoundError as error:  # A link to nothing.

@@ -64,11 +64,13 @@ def command(
     if file == remove == "-":
         raise click.UsageError("FILE and --remove cannot both be standard input. Give one of them as a file.")
     keys = take_list_keys(flags)
-    always_fine_if_empty: dict[str, Any] = {**keys, "may_be_empty": True}
-    rows = ListSource(file, **always_fine_if_empty) if file or "command" in keys else ()
-    if keys and not rows:
-        raise click.UsageError("the options of a list need a FILE, or - for standard input.")
-    removed = ListSource(remove, may_be_empty=True) if remove else ()
+    if keys and not (file or remove or "command" in keys):
+        raise click.UsageError("the options of a list need a FILE, - for standard input, or --remove.")
+    keys["may_be_empty"] = True
+    rows = ListSource(file, **keys) if file or "command" in keys else ()
+    removed = ()
+    if remove:
+        removed = ListSource(remove, may_be_empty=True) if rows else ListSource(remove, **keys)
     sites = invocation.sites(selection)
     if not (rows or removed):
         sites = _with_changes_sql(sites)
