@@ -93,7 +93,7 @@ def visited(tmp_path_factory):
             "/api/graph": Reply("Graph"),
             "/api/bounce": Reply(status=302, headers={"Location": f"{private.url}/by-redirect"}),
         }
-        options = {"proxies": [proxy.url], "direct": False, "headers": {"Authorization": "secret"}, "workers": 1}
+        options = {"proxies": [proxy.url], "direct": False, "headers": {"X-Pass": "secret"}, "workers": 1}
         crawled = crawl(tmp_path_factory.mktemp("out"), SITE, render="auto", **options)
         yield crawled, site, private, proxy
 
@@ -129,7 +129,7 @@ def test_each_page_and_the_script_are_fetched_once(visited):
 
 
 def test_our_headers_go_only_to_the_site(visited):
-    sent = {(request.host, request.headers["Authorization"]) for request in visited[1].log}
+    sent = {(request.host, request.headers["X-Pass"]) for request in visited[1].log}
     assert sent == {("www.shop.test", "secret"), ("cdn.test", None)}
 
 
