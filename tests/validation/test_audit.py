@@ -156,6 +156,11 @@ def test_a_sitemap_can_be_tried_before_it_is_published(cli, site):
     assert "/sitemap.xml" not in site.asked
 
 
+def test_a_mistyped_sitemap_is_refused_before_the_crawl(cli, site):
+    run = cli("audit", site.url, "--sitemap", "drat.txt")
+    assert (run.status, "Correct --sitemap" in run.err, site.asked) == (1, True, [])
+
+
 def test_a_site_below_a_folder_has_its_own_sitemap(cli, server):
     own = (200, {"Content-Type": "text/xml"}, urlset(url(f"{server.url}/docs/")))
     server.pages |= {"/docs/": page("a"), "/docs/a": page("./"), "/docs/sitemap.xml": own}

@@ -10,6 +10,7 @@ from itertools import chain, groupby, islice
 
 from ..domain.crawl.records import FETCHED, SHELL
 from ..domain.crawl.settings import CrawlSettings
+from ..domain.errors import SourceError
 from ..domain.urls import origin_of
 from ..domain.validation.codes import CODE_OF_OUTCOME
 from ..domain.validation.outcome import Audit
@@ -22,6 +23,14 @@ _PAGE_NUMBER = re.compile(r"/page/\d+/?$|[?&]paged?=\d+$")
 _MONTH = re.compile(r"(?:/(?:19|20)\d\d/(?:0[1-9]|1[0-2])(?:/[0-3]\d)?/?|\?m=\d{6}(?:\d\d)?)$")
 _FURTHER_PAGE, _ARCHIVE = "further page", "date archive"
 """Lists that most sitemaps leave out, WordPress's own among them."""
+
+
+def refuse_unreadable(check: SetCheck) -> None:
+    """For a sitemap that the user named: a slip of the hand should not cost a whole crawl."""
+    for finding in check.findings.ranked():
+        if finding.code == "unreadable":
+            file, _, cause, _ = finding.examples[0]
+            raise SourceError(f"cannot read {file}: {cause}. Correct --sitemap, or leave it out.")
 
 
 def listed_urls(check: SetCheck) -> Iterator[list[str]]:

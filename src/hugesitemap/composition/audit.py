@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 
 from ..adapters.validation.session import ReadingSession
-from ..application.audit import audit, listed_urls
+from ..application.audit import audit, listed_urls, refuse_unreadable
 from ..application.crawl.ports import Monitor
 from ..application.validate.ports import Progress
 from ..domain.crawl.settings import CrawlSettings
@@ -29,6 +29,8 @@ def audit_site(
         target = sitemap or session.sitemap_of(settings.url)
         check = cleanup.enter_context(set_check(session, target, findings, progress, statistics=True))
         check.check_files()
+        if sitemap:
+            refuse_unreadable(check)
         with display(monitor := Monitor()):
             site = cleanup.enter_context(inspect_site(settings, listed_urls(check), monitor))
         return audit(settings, check, site, session.rules.rule_against)
