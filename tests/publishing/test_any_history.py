@@ -4,18 +4,20 @@ import os
 import shutil
 import tempfile
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
-from support.buckets import FolderHome, LoopbackBucket, port_of, refusal
+from support.buckets import new_home, port_of, refusal
 from support.runs import URL, changes_in, from_rows
 from support.sitemaps import fields_by_loc, parse, published, url_files
 
 from hugesitemap import GenerateRequest, Section, SitemapError, generate_sitemap, update_sitemap
+from hugesitemap.domain.errors import TryAgainError
 
 PATHS = st.builds("/{}/{:02}".format, st.sampled_from("abc"), st.integers(0, 20))
 DATES = st.sampled_from([None, "2025-01-01", "2026-02-02T10:00:00Z", "2026-02-02T10:30:00+02:00"])
@@ -34,11 +36,9 @@ class NightlyRuns(RuleBasedStateMachine):
     def __init__(self, scheme, monkeypatch):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
-        self.home = FolderHome(self.folder / "out") if scheme == "folder" else LoopbackBucket(scheme)
+        self.home = new_home(scheme, self.folder / "out", monkeypatch)
         self.out = self.folder / "out"
         """The published files, or a copy of them."""
-        if scheme != "folder":
-            self.home.use(monkeypatch)
         self.rows = {"/": None}
         self.published_rows = None
         """As of the last run that finished, while an update can build on it."""
@@ -47,8 +47,7 @@ class NightlyRuns(RuleBasedStateMachine):
 
     def teardown(self):
         shutil.rmtree(self.folder)
-        if self.home.scheme != "folder":
-            self.home.close()
+        self.home.close()
 
     def request(self, **more):
         return GenerateRequest(
@@ -94,6 +93,11 @@ class NightlyRuns(RuleBasedStateMachine):
     def move_to_a_new_machine(self):
         shutil.rmtree(self.folder / "state", ignore_errors=True)
 
+    @precondition(lambda self: self.home.scheme != "folder")
+    @rule()
+    def the_service_starts_or_stops_failing(self):
+        self.home.is_unsteady = not self.home.is_unsteady
+
     @rule(garbage=st.booleans())
     def lose_the_state(self, garbage):
         for path in self.folder.glob("state/*.sqlite"):
@@ -123,17 +127,19 @@ class NightlyRuns(RuleBasedStateMachine):
             generate_sitemap(self.request())
         self.published_rows = None
         self.look()
+        # A first run that stopped before its index leaves what a lost index leaves.
+        self.damaged = bool(self.versions()) and not self.entry_points()
         for path, urls in lasting.items():
             assert urls <= set(published(path))
 
     @contextmanager
     def stopping_after(self, steps):
-        calls, replace = iter(range(steps)), os.replace
+        calls, rename = iter(range(steps)), os.replace
 
         def replace_or_crash(source, target):
             if Path(target).parent == self.out and next(calls, None) is None:
                 raise Crash
-            replace(source, target)
+            rename(source, target)
 
         def deny_in_the_end(request):
             is_a_step = request.method == "PUT" and request.key.startswith("sitemap")
@@ -149,6 +155,19 @@ class NightlyRuns(RuleBasedStateMachine):
     @rule()
     def run(self):
         self.check(generate_sitemap)
+
+    @rule()
+    def two_machines_race(self):
+        self.check(self.race)
+
+    def race(self, request):
+        """The other run starts while this one reads its rows, and gives way."""
+
+        def rival(_):
+            with pytest.raises(TryAgainError, match="another run"):
+                generate_sitemap(replace(request, sources=[["/rival"]], state_dir=self.folder / "rival"))
+
+        return generate_sitemap(request, watch=rival)
 
     @precondition(lambda self: self.published_rows is not None)
     @rule(more=st.dictionaries(PATHS, DATES, max_size=3), removed=st.lists(PATHS, max_size=6))
@@ -215,5 +234,7 @@ def test_any_history(scheme, histories, monkeypatch):
     if scheme != "folder":
         pytest.importorskip("obstore")
         port_of(scheme)
-    length = settings(max_examples=int(os.environ.get("HISTORIES", histories)), stateful_step_count=30)
+    # Shrinking a history takes minutes, and one of 30 steps can be read as it is.
+    histories = int(os.environ.get("HISTORIES", histories))
+    length = settings(max_examples=histories, stateful_step_count=30, phases=[Phase.generate])
     run_state_machine_as_test(lambda: NightlyRuns(scheme, monkeypatch), settings=length)

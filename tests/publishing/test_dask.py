@@ -15,6 +15,8 @@ from hugesitemap.adapters.filesystem import walk
 
 distributed = pytest.importorskip("distributed")
 
+pytestmark = pytest.mark.slow
+
 DASK = [sys.executable, "-m", "dask"]
 
 
@@ -75,6 +77,17 @@ def test_same_bytes_also_when_a_worker_is_killed(cluster, tmp_path):
     (root / "3" / "3" / "3.html").unlink()
     result = from_tree(root, tmp_path / "dask" / "s.xml", scheduler=address, state_dir=tmp_path / "new", **settings)
     assert (result.added, result.removed) == (0, 1)
+
+
+def test_a_cluster_that_loses_its_last_worker_fails_the_run_and_frees_the_lock(cluster, tmp_path):
+    address, add_workers = cluster
+    [worker] = add_workers(1)
+    root, output = big_tree(tmp_path / "www"), tmp_path / "out" / "s.xml"
+    request = GenerateRequest(URL, output, directories=[DirectoryRequest(root, URL)], scheduler=address, max_silence=2)
+    with pytest.raises(SitemapError, match="max_silence"):
+        generate_sitemap(request, watch=lambda batch: worker.kill())
+    assert not output.exists()
+    assert from_tree(root, output).status == "published"
 
 
 def test_a_worker_that_cannot_see_the_tree_fails_the_run(cluster, tmp_path):

@@ -9,11 +9,12 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from support.buckets import new_home, port_of
 from support.notify import running_services
-from support.runs import URL, snapshot
+from support.runs import URL
 from support.sitemaps import make_tree, published, url_files, xml_bytes
 
 from hugesitemap import DirectoryRequest, GenerateRequest, ListSource, SitemapError, generate_sitemap, update_sitemap
@@ -30,16 +31,21 @@ class Disorderly:
 
 
 class GuardedNights(RuleBasedStateMachine):
-    def __init__(self, services):
+    def __init__(self, services, scheme, monkeypatch):
         super().__init__()
         self.services, self.folder, self.numbers = services, Path(tempfile.mkdtemp()), count()
-        self.output = self.folder / "out" / "sitemap.xml"
+        self.home = new_home(scheme, self.folder / "out", monkeypatch)
         self.paths = {name: self.new_paths(name, size) for name, size in SIZES.items()}
         self.tree = make_tree(self.folder / "www", *self.paths["files"], *(f"page{n}.html" for n in range(400)))
         self.order, self.live = "pas", set()
 
     def teardown(self):
         shutil.rmtree(self.folder)
+        self.home.close()
+
+    def entry_point(self):
+        """Of a copy of the published files."""
+        return self.home.download(self.folder / "copy") / "sitemap.xml"
 
     def new_paths(self, name, size):
         return [f"{name}/{next(self.numbers)}" for _ in range(size)]
@@ -50,7 +56,7 @@ class GuardedNights(RuleBasedStateMachine):
             (self.folder / f"{name}.txt").write_text("".join(lines))
         return GenerateRequest(
             URL,
-            self.output,
+            self.home.url("sitemap.xml"),
             directories=[DirectoryRequest(self.tree, URL, False)],
             sources=[*(ListSource(self.folder / f"{name}.txt") for name in self.order), *more_sources],
             max_urls=500,
@@ -64,16 +70,16 @@ class GuardedNights(RuleBasedStateMachine):
         self.services.submissions.clear()
         how(self.request())
         wanted = {URL + path for paths in self.paths.values() for path in paths}
-        assert {loc for loc in published(self.output) if "page" not in loc} == wanted
+        assert {loc for loc in published(self.entry_point()) if "page" not in loc} == wanted
         assert set(self.services.urls) == (wanted ^ self.live if self.live else set())
         self.live = wanted
 
     def refuse(self, request):
-        before = snapshot(self.output.parent)
+        before = self.home.versions()
         self.services.submissions.clear()
         with pytest.raises(SitemapError, match="left as it is"):
             generate_sitemap(request)
-        assert (snapshot(self.output.parent), self.services.urls) == (before, [])
+        assert (self.home.versions(), self.services.urls) == (before, [])
 
     @initialize()
     def first_run(self):
@@ -97,6 +103,10 @@ class GuardedNights(RuleBasedStateMachine):
     @rule()
     def move_to_a_new_machine(self):
         shutil.rmtree(self.folder / "state", ignore_errors=True)
+
+    @rule(is_unsteady=st.booleans())
+    def the_service_starts_or_stops_failing(self, is_unsteady):
+        self.home.is_unsteady = is_unsteady
 
     @rule(order=st.permutations("pas"))
     def reorder_the_sources(self, order):
@@ -128,7 +138,7 @@ class GuardedNights(RuleBasedStateMachine):
 
     @rule(kept_bytes=st.sampled_from([0, 100, -30]))
     def the_index_is_truncated_and_a_list_cut_off(self, kept_bytes):
-        self.output.write_bytes(self.output.read_bytes()[:kept_bytes])
+        self.home.put("sitemap.xml", self.home.get("sitemap.xml")[:kept_bytes])
         self.refuse(self.request(p=self.paths["p"][:100]))
         self.publish()
 
@@ -138,17 +148,22 @@ class GuardedNights(RuleBasedStateMachine):
         with mock.patch("time.time", return_value=time.time() + 10 * 365 * 86_400):
             self.publish()
         self.publish()
-        assert f"<lastmod>{time.gmtime().tm_year + 10}".encode() not in self.output.read_bytes()
+        assert f"<lastmod>{time.gmtime().tm_year + 10}".encode() not in self.home.get("sitemap.xml")
 
     @rule(name=st.sampled_from(["id_rsa", "files/backup.sql", "wp-config.php.save"]))
     def a_secret_is_left_in_the_tree(self, name):
         make_tree(self.tree, name)
         self.publish()
-        assert not any(name.encode() in xml_bytes(path) for path in url_files(self.output))
+        assert not any(name.encode() in xml_bytes(path) for path in url_files(self.entry_point()))
         (self.tree / name).unlink()
 
 
-def test_no_accident_is_published_and_no_ordinary_night_refused():
+@pytest.mark.parametrize("scheme", ["folder", *(pytest.param(each, marks=pytest.mark.slow) for each in ("s3", "az"))])
+def test_no_accident_is_published_and_no_ordinary_night_refused(scheme, monkeypatch):
+    if scheme != "folder":
+        pytest.importorskip("obstore")
+        port_of(scheme)
+    histories = int(os.environ.get("HISTORIES", 5))
+    length = settings(max_examples=histories, stateful_step_count=20, phases=[Phase.generate])
     with running_services() as services:
-        length = settings(max_examples=int(os.environ.get("HISTORIES", 5)), stateful_step_count=20)
-        run_state_machine_as_test(lambda: GuardedNights(services), settings=length)
+        run_state_machine_as_test(lambda: GuardedNights(services, scheme, monkeypatch), settings=length)

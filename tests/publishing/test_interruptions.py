@@ -149,7 +149,7 @@ def test_killed_at_every_write_to_a_bucket(bucket, tmp_path, scenario):  # noqa:
         output = bucket.url(f"{step}/sitemap.xml")
         for path in old.parent.iterdir():
             bucket.put(f"{step}/{path.name}", path.read_bytes())
-        bucket.meddle = cut_off_at(step)
+        bucket.meddle, bucket.is_unsteady = cut_off_at(step), False
         finished = None
         with suppress(SitemapError):
             finished = from_rows(output, pages(after), **{"max_urls": 4, "allow_shrink": True} | settings)
@@ -158,6 +158,7 @@ def test_killed_at_every_write_to_a_bucket(bucket, tmp_path, scenario):  # noqa:
         if finished:
             break
         bucket.delete(f"{step}/.sitemap.xml.hugesitemap-lock")
+        bucket.is_unsteady = step % 2 == 1
         result = from_rows(output, pages(after), **{"max_urls": 4, "allow_shrink": True} | settings)
         copy = bucket.download(tmp_path / "copy", f"{step}/")
         assert set(published(copy / result.files[-1].name)) == wanted

@@ -6,7 +6,6 @@ import subprocess
 import tempfile
 import threading
 import time
-from datetime import timedelta
 
 import pytest
 from support.buckets import refusal
@@ -22,11 +21,6 @@ from hugesitemap.domain.errors import ConfigurationError, SourceError, TryAgainE
 TWELVE = pages(range(12))
 EDITED = [*TWELVE[:11], *pages([11], "2026-02-02")]
 LOCK = "maps/.sitemap.xml.hugesitemap-lock"
-
-
-@pytest.fixture(autouse=True)
-def quick_retries(monkeypatch):
-    monkeypatch.setattr(bucket_client, "FIRST_PAUSE", timedelta(milliseconds=1))
 
 
 def run(bucket, rows, **settings):

@@ -3,8 +3,10 @@
 import io
 import pickle
 import threading
+from contextlib import closing
 
 import pytest
+from support.buckets import new_home
 
 from hugesitemap.adapters.stores import store_holding
 from hugesitemap.domain.errors import TryAgainError
@@ -14,6 +16,13 @@ from hugesitemap.domain.publishing.published import SitemapFile
 
 NAMING = Naming.of("sitemap.xml")
 FOLDER = "my maps+é%20#/"
+
+
+@pytest.fixture(params=["folder", "s3", "az", "s3 with 503s", "az with 503s"])
+def home(request, tmp_path, monkeypatch):
+    with closing(new_home(request.param.split()[0], tmp_path / "home", monkeypatch)) as made:
+        made.is_unsteady = "503" in request.param
+        yield made
 
 
 @pytest.fixture

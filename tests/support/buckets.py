@@ -7,6 +7,7 @@ import atexit
 import base64
 import hmac
 import http.client
+import itertools
 import os
 import shutil
 import socket
@@ -15,6 +16,7 @@ import sys
 import threading
 import time
 from dataclasses import dataclass
+from datetime import timedelta
 from email.utils import formatdate
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -23,6 +25,8 @@ from urllib.parse import parse_qsl, quote, unquote, unquote_plus, urlencode, url
 
 import pytest
 from lxml import etree
+
+from hugesitemap.adapters.stores import bucket_client
 
 __all__ = ["azure", "bucket", "home", "s3"]
 
@@ -98,7 +102,7 @@ class _Proxy(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.command, self.path, headers, body, key, bucket.port)
         bucket.requests.append((request.method, key))
-        status, headers, body = bucket.meddle(request) or request.forward()
+        status, headers, body = bucket.meddle(request) or bucket.stumble(request) or request.forward()
         self.send_response_only(status)
         length = headers.get("content-length", 0) if self.command == "HEAD" else len(body)
         for name, value in (headers | {"content-length": length}).items():
@@ -119,6 +123,9 @@ class LoopbackBucket:
         """The method and key of each request that the product made."""
         self.meddle = lambda request: None
         """May answer a `Request` itself, with a status, headers and a body."""
+        self.is_unsteady = False
+        """If so, every request meets a 503 at its first try. Some of them have been carried out all the same."""
+        self._stumbled, self._carried_out = set(), itertools.cycle([False, True, False])
         self._ask("PUT", query={"restype": "container"} if scheme == "az" else {})
         self._proxy = ThreadingHTTPServer(("127.0.0.1", 0), _Proxy, bind_and_activate=False)
         self._proxy.bucket, self._proxy.request_queue_size = self, 128
@@ -138,7 +145,18 @@ class LoopbackBucket:
         addresses = {"AWS_ENDPOINT_URL": self.endpoint, "AWS_METADATA_ENDPOINT": self.endpoint}
         return keys | addresses | {"AWS_EC2_METADATA_DISABLED": "true"}
 
+    def stumble(self, request):
+        identity = request.method, request.path, request.key and request.body
+        if not self.is_unsteady or identity in self._stumbled:
+            self._stumbled.discard(identity)
+            return None
+        self._stumbled.add(identity)
+        if next(self._carried_out):
+            request.forward()
+        return refusal(503, "SlowDown")
+
     def use(self, monkeypatch):
+        monkeypatch.setattr(bucket_client, "FIRST_PAUSE", timedelta(milliseconds=1))
         prefix = "AZURE_" if self.scheme == "az" else "AWS_"
         for name in [name for name in os.environ if name.startswith(prefix)]:
             monkeypatch.delenv(name)
@@ -244,14 +262,25 @@ class FolderHome:
             key: (path.stat().st_ino, path.stat().st_ctime_ns) for key, path in files.items() if key.startswith(prefix)
         }
 
+    def close(self):
+        pass
+
     contents = LoopbackBucket.contents
     download = LoopbackBucket.download
 
 
-def _in_use(scheme, monkeypatch):
+def new_home(scheme, folder, monkeypatch):
+    """The caller closes it."""
+    if scheme == "folder":
+        return FolderHome(folder)
     pytest.importorskip("obstore")
     made = LoopbackBucket(scheme)
     made.use(monkeypatch)
+    return made
+
+
+def _in_use(scheme, monkeypatch):
+    made = new_home(scheme, None, monkeypatch)
     yield made
     made.close()
 

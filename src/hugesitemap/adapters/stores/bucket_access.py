@@ -52,8 +52,8 @@ def library(name: str) -> Any:
         return import_module(name)
     except ImportError:
         raise ConfigurationError(
-            "a bucket needs the 'buckets' extra. Install the packages 'obstore', 'boto3' and 'google-auth' beside "
-            "this one."
+            "a bucket needs the 'buckets' extra. Install the packages 'obstore', 'botocore' and 'google-auth' "
+            "beside this one."
         ) from None
 
 
