@@ -295,3 +295,18 @@ def test_the_memory_names_no_local_path_and_needs_no_writing(tmp_path, output):
     assert run_at("2026-01-05T00:00:00Z", ["/a", "/b"]) == ("published", "2026-01-05")
     assert "admin" not in output.read_text()
     assert tmp_path.name not in output.read_text()
+
+
+@pytest.mark.parametrize("damage", ["every shard is deleted", "one shard is deleted", "the only file is cut short"])
+def test_counts_still_guard_a_set_whose_urls_cannot_be_read(tmp_path, damage):
+    output, settings = tmp_path / "out" / "sitemap.xml", {"max_urls": 500 if "shard" in damage else 5_000}
+    from_rows(output, pages(range(1_000)), **settings)
+    if "shard" not in damage:
+        output.write_bytes(output.read_bytes()[:2_000])
+    for shard in output.parent.glob("sitemap2.xml" if "one" in damage else "sitemap[0-9].xml"):
+        shard.unlink()
+    before = snapshot(output.parent)
+    with pytest.raises(SitemapError, match="would shrink from 1,000 to 620 URLs"):
+        from_rows(output, pages(range(620)), **settings)
+    assert snapshot(output.parent) == before
+    assert from_rows(output, pages(range(950)), **settings).url_count == 950

@@ -80,8 +80,9 @@ class DirectorySource:
     def standing_folder(self, url: str) -> str | None:
         if not url.startswith(self._tree.url_prefix):
             return None
-        path = self._tree.path_of(url)
-        return os.path.normpath(path) if os.path.isdir(path) else None
+        path = os.path.normpath(self._tree.path_of(url))
+        # A link to a disk that is not mounted leads nowhere.
+        return path if os.path.isdir(path) or os.path.islink(path) else None
 
     def _holds_nothing(self, settings: WalkSettings, root: Folder) -> bool:
         """As a mount point does whose disk is missing."""

@@ -21,7 +21,7 @@ _INDEX_PAGE = "index."
 
 
 class Judge:
-    """Nothing is refused unless published URLs are really gone: counts alone may be out of date."""
+    """Counts may be out of date, so they decide alone only where the published URLs can no longer be read."""
 
     def __init__(self, output: Output, changes: ChangeLog, url_count: int) -> None:
         self._output, self._changes, self._url_count = output, changes, url_count
@@ -32,6 +32,8 @@ class Judge:
 
     def check(self, gathering: Gathering | None) -> None:
         """With no `gathering`, as in an update, only the site as a whole is judged."""
+        if gathering and self._published.has_lost_urls:
+            self._check_counts(gathering)
         if gathering and not self._published.is_adopted:
             self._gone = self._gone_from({origin_of(each.first) for each in gathering.readings if each.first})
         if not self._gone:
@@ -41,6 +43,17 @@ class Judge:
             excused = self._check_sources(gathering)
             self._check_folders(gathering, excused)
         self._check_site(gathering, sum(record.urls for record in excused))
+
+    def _check_counts(self, gathering: Gathering) -> None:
+        for place, before in earlier_selves(self._published.memory, gathering.memory).items():
+            reading = gathering.readings[place]
+            if before.key == reading.record.key and before.urls > reading.urls:
+                loss = Loss(before.urls, reading.urls, before.urls - reading.urls)
+                if not reading.urls and not reading.facts.may_be_empty:
+                    raise guard.empty_source(reading.facts.label, loss, ())
+                least = HARMLESS_LOSS + 1 if reading.facts.may_be_empty else FEW
+                if reading.urls and loss.is_accident(self._max_shrink, least):
+                    raise guard.too_much_lost(reading.facts.label, loss, self._max_shrink, ())
 
     def _gone_from(self, origins: set[str]) -> int:
         """A site builder that was not told the site's address leaves a sitemap of some other site."""

@@ -78,6 +78,12 @@ class PublishedSet:
         """Whether we published it. Otherwise this run is the first, and only sets the baseline."""
         return any(file.condition in ("intact", "edited") for file in self.entry_points.values())
 
+    @property
+    def has_lost_urls(self) -> bool:
+        """Whether some that were published are in files that are now missing or unreadable."""
+        lost = (child.holds_site_urls and child.file.condition == "unreadable" for child in self.children)
+        return any(lost) or bool(self.entry_points and not self.children)
+
     @cached_property
     def memory(self) -> Memory:
         return memory_from(next((file.mark.sources for file in self.entry_points.values()), ""))
