@@ -27,6 +27,10 @@ CLOSED = [
     "<Limit GET POST>\nRequire user admin\n</Limit>",
     "RewriteEngine on\nRewriteRule .* - [F,L]",
     "RedirectMatch 403 ^.*$",
+    "<If \"%{REMOTE_ADDR} != '10.0.0.1'\">\nRequire all denied\n</If>",
+    "<If \"! (-R '10.0.0.0/8' || -R '::1')\">\nRequire valid-user\n</If>",
+    "<If \"-R '10.0.0.0/8'\">\nRequire all granted\n</If>\n<Else>\nRequire valid-user\n</Else>",
+    "RewriteCond %{REMOTE_ADDR} !^10\\.\nRewriteCond %{REMOTE_ADDR} !=::1\nRewriteRule ^ - [F]",
 ]
 OPEN = [
     "",
@@ -37,6 +41,11 @@ OPEN = [
     "<Files wp-login.php>\nRequire valid-user\n</Files>",
     "<LimitExcept GET POST>\nDeny from all\n</LimitExcept>",
     "<If \"%{HTTP_HOST} == 'staging'\">\nRequire valid-user\n</If>",
+    "<If \"%{HTTP_HOST} == 'www'\">\n</If>\n<Else>\nRequire valid-user\n</Else>",
+    "<If \"-R '10.0.0.0/8'\">\nRequire all denied\n</If>",
+    "<If \"%{REMOTE_ADDR} != '::1' && %{REQUEST_URI} =~ /admin/\">\nRequire all denied\n</If>",
+    "RewriteCond %{REMOTE_ADDR} ^10\\.\nRewriteRule .* - [F]",
+    "RewriteCond %{REMOTE_ADDR} !^10\\.\nRewriteCond %{REQUEST_URI} admin\nRewriteRule .* - [F]",
     "RewriteCond %{HTTP_USER_AGENT} bad\nRewriteRule .* - [F]",
     '<FilesMatch "(?<n>[">\nRequire all denied\n</FilesMatch>\n</Files>\n<>\nOrder\nRequire',
 ]

@@ -1,4 +1,7 @@
-"""What `.htaccess` files let an anonymous visitor fetch. A directive that depends on the request is passed over."""
+"""What `.htaccess` files let an anonymous visitor fetch.
+
+The visitor comes from an address that no rule names. A directive that depends on anything else is passed over.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +15,8 @@ HTACCESS = ".htaccess"
 _ALWAYS_IN_FORCE = ("ifmodule", "ifversion", "requireany", "requireall")
 _EVERY_NAME = {"*", "*.*", ".", ".*", ".+", "^", "^.*", "^.*$", "(.*)", "^(.*)", "^(.*)$", "/", "^/", ""}
 _SOME_VISITORS = {"valid-user", "user", "group", "ip", "host", "local", "file-owner", "ldap-user", "ldap-group"}
+_ADDRESS_TEST = re.compile(r"%\{(?:conn_)?remote_(?:addr|host)\}|(?<![\w-])-r\b")
+_NEGATION = re.compile(r"!|\b(?:not|ne)\b")
 _WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
 _FORBIDDING_FLAG = re.compile(r"[\[,](?:f|forbidden|r=40[134])[,\]]")
 
@@ -59,16 +64,33 @@ def _sections(text: str) -> dict[re.Pattern[str] | None, list[list[str]]]:
     """Directives in lower case, by the names that they are for. None is the whole folder."""
     sections: dict[re.Pattern[str] | None, list[list[str]]] = {}
     open_sections: list[tuple[re.Pattern[str] | None, bool]] = [(None, True)]
+    branch_taken: bool | None = None
     for line in map(str.strip, re.sub(r"\\\r?\n", " ", text).splitlines()):
         names, in_force = open_sections[-1]
         if line.startswith("</"):
             del open_sections[max(1, len(open_sections) - 1) :]
         elif line.startswith("<"):
-            inner_names, applies = _scope(_words(line[1:].removesuffix(">")))
+            inner_names, applies = _scope(words := _words(line[1:].removesuffix(">")))
+            if (kind := words[0].lower()) in ("if", "elseif", "else"):
+                is_reached = kind == "if" or branch_taken is False
+                if is_reached:
+                    branch_taken = kind == "else" or _holds_for_a_stranger(" ".join(words[1:]).lower())
+                applies = is_reached and bool(branch_taken)
             open_sections.append((inner_names or names, in_force and applies))
         elif line and in_force and not line.startswith("#"):
             sections.setdefault(names, []).append(_words(line.lower()))
     return sections
+
+
+def _holds_for_a_stranger(condition: str) -> bool | None:
+    """None unless it tests nothing but the visitor's address."""
+    if group := re.fullmatch(r"\s*(?:!|not)\s*\(([^()]*)\)\s*", condition):
+        inner = _holds_for_a_stranger(group[1])
+        return None if inner is None else not inner
+    choices = [re.split(r"&&|\band\b", choice) for choice in re.split(r"\|\||\bor\b", condition)]
+    if not all(_ADDRESS_TEST.search(test) for tests in choices for test in tests):
+        return None
+    return any(all(map(_NEGATION.search, tests)) for tests in choices)
 
 
 def _words(line: str) -> list[str]:
@@ -122,7 +144,10 @@ def _forbids_by_rewriting(directives: list[list[str]]) -> bool:
     for words in directives:
         if words[0] == "redirectmatch" and words[1:2] in (["403"], ["404"]) and words[-1] in _EVERY_NAME:
             return True
-    first = next((words for words in directives if words[0] in ("rewriterule", "rewritecond")), [""])
+    rewriting = (words for words in directives if words[0] in ("rewriterule", "rewritecond"))
+    first = next(
+        (words for words in rewriting if words[0] == "rewriterule" or not _holds_for_a_stranger(" ".join(words))), [""]
+    )
     if first[0] != "rewriterule" or len(first) < 4:
         return False
     return first[1] in _EVERY_NAME and _FORBIDDING_FLAG.search(first[3]) is not None
