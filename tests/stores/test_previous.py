@@ -165,6 +165,16 @@ def test_a_stale_child_is_fetched_from_behind_the_cache(build, site):
     assert contents(build.folder) == files
 
 
+@pytest.mark.parametrize("answer_to_a_query", [200, 403, 404])
+def test_an_entry_point_from_a_cache_is_asked_for_again(build, site, answer_to_a_query):
+    build(pages([1, 2]))
+    site.pages["/sitemap.xml"] = Reply(contents(build.folder)["sitemap.xml"], headers={"Age": "500"})
+    build(pages([1, 2, 3]))
+    live = Reply(contents(build.folder)["sitemap.xml"], answer_to_a_query)
+    site.fallback = lambda asked: live if asked.path.startswith("/sitemap.xml?") else Reply(status=404)
+    assert build(pages([1, 2, 3]), previous=site.sitemap).added == (0 if answer_to_a_query == 200 else 1)
+
+
 def test_content_encoding_and_a_passing_fault_change_no_byte(build, site):
     build(TWELVE, gzip=True, gzip_level=6)
     files = contents(build.folder)

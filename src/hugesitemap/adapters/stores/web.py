@@ -6,7 +6,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -17,7 +17,7 @@ from ...domain.secrets import mask
 from ...domain.sitemap.limits import MAX_BYTES
 from ...domain.sitemap.mark import MARK, Mark
 from ...domain.urls import folder_of, host_of, spell_path
-from ...domain.web.response import FetchError, StatusError
+from ...domain.web.response import FetchError, Response, StatusError
 from ..web.blocking import Web
 
 if TYPE_CHECKING:
@@ -51,14 +51,19 @@ def web_stores(url: str, compress: _Compress, cleanup: ExitStack) -> Iterator[We
         yield WebStore(url, web, folder, compress, past_caches=past_caches)
 
 
+def _unseen_query() -> str:
+    """It gets past a cache."""
+    return f"fresh={os.urandom(4).hex()}"
+
+
 class WebStore:
     def __init__(self, url: str, web: Web, folder: Path, compress: _Compress, *, past_caches: bool) -> None:
         """`url` is the entry point's. Downloads go to `folder`."""
         address, _, query = url.partition("?")
         self._folders = [folder_of(address)]
         self._web, self._downloads, self._compress = web, folder, compress
-        # A query that no cache has seen gets past it. It is the second try, since a few hosts refuse any query.
-        self._query = "&".join(filter(None, (query, f"fresh={os.urandom(4).hex()}" if past_caches else "")))
+        # Going past caches is the second try, since a few hosts refuse any query.
+        self._query = "&".join(filter(None, (query, _unseen_query() if past_caches else "")))
         self._naming: Naming | None = None
         self._versions: dict[str, Version | None] = {}
 
@@ -98,22 +103,30 @@ class WebStore:
         return [folder + spell_path(name) + (f"?{self._query}" if self._query else "") for folder in self._folders]
 
     def _download(self, name: str, url: str) -> Version | None:
-        path = self.file(name).download
+        response, is_entry_point = self._fetch(name, url), not self._versions
+        if response is None:
+            return None
+        if is_entry_point and folder_of(response.url) not in self._folders:
+            self._folders.append(folder_of(response.url))
+        # A stale child disagrees with its index, but only its age gives a stale entry point away.
+        if is_entry_point and response.headers.get("age", "0") != "0":
+            with suppress(SourceError):
+                response = self._fetch(name, f"{url}{'&' if '?' in url else '?'}{_unseen_query()}") or response
+        return Version(response.headers.get("etag", ""), self.file(name).download.stat().st_size, 0)
+
+    def _fetch(self, name: str, url: str) -> Response | None:
+        """A failure leaves an earlier download as it is."""
         try:
-            with path.open("w+b") as file:
+            with tempfile.TemporaryFile(dir=self._downloads) as file:
                 response = self._web.download(url, file, max_bytes=2 * MAX_BYTES)
-                content = file.read()
-            path.write_bytes(content := self._as_named(name, content))
+                self.file(name).download.write_bytes(self._as_named(name, file.read()))
         except FetchError as error:
-            path.unlink()
             if isinstance(error, StatusError) and error.status in _GONE:
                 return None
             raise SourceError(f"{mask(url)}: {error}") from error
         except OSError as error:
             raise SourceError(f"cannot keep {mask(url)} in {self._downloads}: {error.strerror}") from error
-        if not self._versions and folder_of(response.url) not in self._folders:
-            self._folders.append(folder_of(response.url))
-        return Version(response.headers.get("etag", ""), len(content), 0)
+        return response
 
     def _as_named(self, name: str, content: bytes) -> bytes:
         """A host that sends a .gz file with `Content-Encoding` has it unpacked on the way."""
