@@ -174,3 +174,9 @@ def test_worker_processes_give_the_same_sitemap(site, monkeypatch):
     monkeypatch.setattr(changed_files, "_TASK_SIZE", 100)
     assert generate_sitemap(replace(site.request(**CLEAN), jobs=2)).url_count == 20
     assert generate_sitemap(replace(site.request(**CLEAN), jobs=1, state_dir=site.state / "2")).status == "unchanged"
+
+
+def test_what_themes_and_frameworks_leave_beside_the_pages_is_not_listed(site):
+    others = dict.fromkeys(["200.html", "404.de.html", "_not-found/index.html"], "<title>Not found</title>")
+    site.write({"a.html": "<p>{% raw %}", "_static/macros.html": "<!-- Generated -->\n{% macro a() %}", **others})
+    assert list(site.run(pages=True)) == ["a.html"]

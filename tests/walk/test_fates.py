@@ -36,7 +36,8 @@ def root(tmp_path):
 @pytest.mark.parametrize("is_marked", [True, False], ids=["3.0.0", "2.4.3"])
 def test_an_older_set_is_cleaned_of_secrets_with_no_refusal_and_no_word(root, monkeypatch, is_marked):
     secrets = [*many("DB{}.SQL"), *many("updraft/{}.txt"), *many("own/{}"), *many("staff/{}"), *many("drafts/{}/")]
-    deleted = [*many("backup{}.zip"), "0123456789abcdef0123456789abcdef.txt"]
+    deleted = [*many("backup{}.zip"), "backups/", "backups/may/", "backups/may/a.zip"]
+    deleted += ["0123456789abcdef0123456789abcdef.txt"]
     make_tree(root, *secrets)
     (root / "own").chmod(0o700)
     (root / "staff/.htaccess").write_text("Require valid-user")
@@ -96,3 +97,13 @@ def test_a_lost_mount_is_refused_and_a_deleted_folder_is_not(root):
         from_tree(root)
     shutil.rmtree(root / "media")
     assert from_tree(root).removed == 101
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+def test_a_followed_link_whose_disk_is_gone_is_a_lost_mount(root, tmp_path):
+    make_tree(root, *many("{}.html", 500))
+    (root / "media").symlink_to(make_tree(tmp_path / "disk", *many("{}.png", 100)))
+    from_tree(root, directory={"follow_symlinks": True})
+    shutil.rmtree(tmp_path / "disk")
+    with pytest.raises(SitemapError, match=r"media is still there.*mounted"):
+        from_tree(root, directory={"follow_symlinks": True})

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..application.request import StrPath, absolute
-from ..domain.built_sites import ERROR_PAGE_PATTERNS, UrlStyle
+from ..domain.built_sites import ERROR_PAGE_PATTERNS, PAGE_FOLDER_PATTERNS, UrlStyle
 from ..domain.errors import ConfigurationError
 from ..domain.filters import ERROR_PAGES, OWN, FilterSpec, FolderFilter, Layer
 from ..domain.leftovers import SCRIPT_ENDINGS
@@ -36,6 +36,7 @@ def root_filter(spec: FilterSpec, own_patterns: Sequence[str], style: UrlStyle |
         (f"!*.{ending}", "", None) for ending in SCRIPT_ENDINGS if any(text.endswith(f".{ending}") for text in wanted)
     ]
     if style and style.pages:
+        ignore += [(pattern, "", None) for pattern in PAGE_FOLDER_PATTERNS]
         ignore += [(pattern, ERROR_PAGES, None) for pattern in ERROR_PAGE_PATTERNS]
     ignore += _configured(spec.patterns, spec.ignore_file, "ignore")
     ignore += [(pattern, OWN, None) for pattern in own_patterns]

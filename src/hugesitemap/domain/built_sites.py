@@ -17,8 +17,11 @@ _SITE_ROOTS = ("", "[a-z][a-z]/", "[a-z][a-z][-_]*/", "latest/", "stable/", "dev
 """The tree's own, and those of its languages and versions. Deeper down, 404.html may be a page about that status."""
 ERROR_PAGE_PATTERNS = (
     *(f"/{root}{name}" for root in _SITE_ROOTS for name in ("404.html", "404/index.html")),
-    *("/404.htm", "/403.html", "/500.html", "/502.html", "/503.html", "/50x.html", "/_not-found.html"),
+    *("/404.htm", "/403.html", "/500.html", "/502.html", "/503.html", "/50x.html", "/500/index.html"),
+    *("/404.[a-z][a-z].html", "/_not-found.html", "/_not-found/index.html", "/200.html"),
 )
+PAGE_FOLDER_PATTERNS = tuple(f"![!.]*.{ending}/" for ending in ("log", "dump", "key", "sql", "save"))
+"""A manual has pages such as /console.log/. Where only pages are listed, a real dump in such a folder is not."""
 
 
 class UrlStyle:

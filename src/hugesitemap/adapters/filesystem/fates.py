@@ -12,7 +12,7 @@ from ...application.ports import Workspace
 from ...application.sources import Fate
 from ...domain.built_sites import is_page
 from ...domain.filters import reason_for
-from ...domain.leftovers import leftovers_among
+from ...domain.leftovers import is_named_for_backups, leftovers_among
 from ...domain.urls import path_spelled_as
 from .inquiry import Entered, Inquiry, Omission
 from .robots import TreeRobots
@@ -68,8 +68,10 @@ def _names(loc: str, tree: Tree) -> list[str]:
 
 def _is_secret(names: list[str], loc: str) -> bool:
     files = [] if loc.endswith("/") else names[-1:]
-    found = leftovers_among(names[: len(names) - len(files)], folders=True) | leftovers_among(files, folders=False)
-    return any(reason_for(kind) != "server_script" for kind in found.values())
+    folders = names[: len(names) - len(files)]
+    in_backups = any(map(is_named_for_backups, folders))
+    found = leftovers_among(folders, folders=True) | leftovers_among(files, folders=False, in_backups=in_backups)
+    return (in_backups and not files) or any(reason_for(kind) != "server_script" for kind in found.values())
 
 
 def _may_exist(path: str) -> bool:

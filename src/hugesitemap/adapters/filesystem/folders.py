@@ -16,6 +16,7 @@ from ...domain.errors import SourceError
 from ...domain.filters import FilterSpec, FolderFilter
 from ...domain.htaccess import HTACCESS, Access
 from ...domain.leftovers import INDEX_SCRIPT, KEY_FILE_SIZES
+from ...domain.publishing.naming import SIDE_FILE_MARK
 from ...domain.sitemap.limits import MAX_URL_LENGTH
 from ...domain.tally import EXAMPLES, Tally
 from ...domain.urls import path_spelled_as, spell_path
@@ -305,6 +306,8 @@ class FolderReader:
         return names if len(spelled) == len(joined) else spelled.split("/")
 
     def _skip(self, reason: str, folder: Folder, names: list[str]) -> None:
+        if reason == "own_file":  # The lock and the staged files are there only while we run.
+            names = [name for name in names if SIDE_FILE_MARK not in name]
         # Our own files make no examples: the name of the IndexNow key file is the key.
         wanted = 0 if reason == "own_file" else EXAMPLES - self._tally.skipped.get(reason, 0)
         self._tally.skip_all(reason, [folder.path + name for name in names[:wanted]] if wanted > 0 else (), len(names))

@@ -53,7 +53,8 @@ class Inquiry:
         except OSError:
             return Omission("vanished", outer.folder, name)
         if key is None:
-            return Omission(self._tally.skipped.popitem()[0], outer.folder, name)
+            # Only our lock and staged files are left out uncounted.
+            return Omission(self._tally.skipped.popitem()[0] if self._tally.skipped else "own_file", outer.folder, name)
         if key.endswith("/"):
             return self._enter(outer.folder.child(key))
         return outer.folder.url + ("" if self._reader.take_index_script(outer.folder, [key]) else key)

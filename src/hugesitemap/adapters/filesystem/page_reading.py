@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from typing import NamedTuple
 
 from ...domain.built_sites import UrlStyle, is_html
@@ -15,6 +16,8 @@ from ...domain.web.page import MAX_PAGE_BYTES, Page, why_unlisted
 from .access import unreadable
 
 _FORMAT_1_DIGEST_LENGTH = 24
+_TEMPLATE = re.compile(rb"\s*(?:<!--[^>]*-->\s*)?\{[%#]")
+"""Some themes copy their Jinja sources into the site."""
 
 
 class Reading(NamedTuple):
@@ -83,6 +86,8 @@ def _page_facts(body: bytes, loc: str, checksum: str, reading: Reading) -> Facts
     from ..web.main_content import format_1_digest
 
     style = reading.style
+    if style.pages and _TEMPLATE.match(body):
+        return Facts(checksum, reason="not_a_page", clause="it is the source of a template")
     page = parse_page(body, style.listed_url(loc), links=False, xhtml=loc.lower().endswith(".xhtml"))
     facts = Facts(
         "" if page.unavailable_after else checksum,

@@ -63,6 +63,8 @@ class KeyRules:
             own = {name for name, version in found.items() if self._is_own(folder, name, version.size)}
             self._tally.skip_all("own_file", (), len(own))
             names, dropped = _sifted(rules, [name for name in found if name not in own])
+            # The lock is there only while we run.
+            dropped["own_file"] = [name for name in dropped.get("own_file", ()) if SIDE_FILE_MARK not in name]
             for reason, some in dropped.items():
                 # The name of the IndexNow key file is the key.
                 examples = [f"{self._root}{folder}{name}" for name in some if reason != "own_file"]
