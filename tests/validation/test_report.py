@@ -13,7 +13,7 @@ from support.validation import SITE, tags, url, urlset
 
 from hugesitemap.adapters.report import SiteStatistics, write_run_report, write_validation_report
 from hugesitemap.adapters.report.charts import Bar, lastmod_histogram, path_bars
-from hugesitemap.adapters.report.reasons import EFFECTS, REASONS
+from hugesitemap.adapters.report.reasons import EFFECTS, REASONS, UNNAMED
 from hugesitemap.application.result import FileSummary, GenerateResult, NotifyOutcome
 from hugesitemap.domain.crawl.records import FETCHED
 from hugesitemap.domain.errors import SitemapError, SourceError
@@ -113,6 +113,22 @@ def test_problems_come_first_in_plain_words_and_other_hosts_stay_whole(tmp_path)
     assert page.xpath("//div[span='left out']/b/text()") == ["10"]
 
 
+def test_what_was_held_back_is_counted_and_not_named(cli, tmp_path):
+    root, held_back = tmp_path / "www", ["id_rsa", "dump.sql", "setup.php", "vault/plans.pdf", "closed/prices.pdf"]
+    contents = {"vault/.htaccess": "Require all denied", "robots.txt": "User-agent: *\nDisallow: /closed/"}
+    for name in ["index.html", *held_back, *contents]:
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_text(contents.get(name, "x"))
+    assert cli("generate", root, "--base-url", SITE, "--report", tmp_path / "r.html").status == 0
+    page = html.parse(tmp_path / "r.html")
+    text = page.getroot().text_content()
+    assert [name for name in (*held_back, "vault", "/closed") if name in text] == []
+    assert {REASONS[name].title for name in ("built_in_rule", "htaccess", "robots_txt")} <= {
+        *page.xpath("//strong/text()")
+    }
+    assert page.xpath("//meta[@name='robots']/@content") == ["noindex"]
+
+
 def test_a_validation_s_report_says_where_the_rest_is_and_names_no_local_folder(check, tmp_path):
     validation = check(urlset(*(url(f"/ {n}") for n in range(70))), statistics=True, findings=tmp_path / "all.csv")
     write_validation_report(tmp_path / "r.html", validation)
@@ -133,6 +149,7 @@ def test_every_reason_has_words():
     assert min(len(counted), len(documented)) > 15
     assert {*counted, *documented, *FETCHED} - set(REASONS) == set()
     assert set(EFFECTS) <= set(CODES)
+    assert set(REASONS) >= UNNAMED
 
 
 def test_a_report_that_cannot_be_written_says_so(tmp_path):

@@ -16,7 +16,7 @@ from ...domain.urls import spell
 from ...domain.validation.codes import FOUND_ON_PAGES
 from ...domain.validation.findings import Example
 from ...domain.validation.outcome import Validation
-from .reasons import EFFECTS, reason_for
+from .reasons import EFFECTS, UNNAMED, reason_for
 
 _MOST_ROWS = 400
 """In all the groups of a validation, so that the page stays small."""
@@ -105,7 +105,7 @@ def omission_groups(tally: Tally) -> list[Group]:
     for name, count in sorted(tally.skipped.items(), key=lambda item: (-item[1], item[0])):
         if name not in ("broken", "failed") or not tally.broken_links:
             title, meaning, is_problem = reason_for(name)
-            rows = [Row(text) for text in tally.examples.get(name, ())]
+            rows = [] if name in UNNAMED else [Row(text) for text in tally.examples.get(name, ())]
             meaning += " The pages are still listed." if name in tally.about_values and "listed" not in meaning else ""
             groups.append(Group(title, "warning" if is_problem else "", count, rows, meaning, rest, code=name))
     return groups

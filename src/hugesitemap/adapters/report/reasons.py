@@ -108,6 +108,13 @@ REASONS = {
     "unused_tag": Reason("Details that nobody reads", "Google does not know them, or no longer uses them."),
 }
 
+UNNAMED = frozenset(
+    {"built_in_rule", "server_script", "owner_only", "htaccess", "own_file", "verification_file", "special_file"}
+    | {"ignored", "not_kept", "nothing_kept_inside", "robots_txt", "excluded", "not_included"}
+    | {"needs_login", "admin_area", "acting_link", "unknown_parameter"}
+)
+"""A report gets passed on and put on the web, so it counts what was held back and does not say where that is."""
+
 EFFECTS = {
     "broken-link": "Visitors who follow these links meet an error page.",
     "missing": "Search engines may find these pages late, or not at all.",
