@@ -60,6 +60,7 @@ def visited(tmp_path_factory):
             "/tidies": "history.replaceState(null, '', '/tidies/?page=1'); show('Tidy')",
             "/says-so": "show('<h1>404 - Page not found</h1>')",
             "/items/sold": "await fetch('/api/sold'); show('Sold out')",
+            "/items/closed": "await fetch('/api/closed'); show('Not for you')",
             "/api-down": "await fetch('/api/down').catch(() => {}); show('Something went wrong')",
             "/remembers": "show(localStorage.seen || document.cookie ? '<a href=/came-back>x</a>' : 'New')",
             "/graphql": f"show(await ({post('/api/graph', {'query': 'query { name }'})}).text())",
@@ -89,6 +90,7 @@ def visited(tmp_path_factory):
             "/sitemap.xml": Reply(status=404),
             "/api/data": Reply("Data <a href=/after-data>x</a>"),
             "/api/sold": Reply(status=404),
+            "/api/closed": Reply(status=403),
             "/api/down": Reply(status=500),
             "/api/graph": Reply("Graph"),
             "/api/bounce": Reply(status=302, headers={"Location": f"{private.url}/by-redirect"}),
@@ -113,6 +115,7 @@ def test_dates_and_alternates_come_from_the_settled_page(visited):
 def test_missing_pages_and_failing_data_are_told_apart(visited):
     faults = {url.removeprefix(SITE): fault for url, fault, _ in visited[0].result.tally.broken_links}
     assert faults.pop("/api-down") == f"its scripts need {SITE}/api/down: it answers 500"
+    assert faults.pop("/items/closed") == "it answers 403"
     assert faults.keys() == {"/unknown", "/says-so", "/items/sold"}
 
 
@@ -121,6 +124,7 @@ def test_nothing_is_submitted_and_no_picture_or_font_is_loaded(visited):
     unwanted = ("/a.", "/framed", "/submitted", "/popup", "/beacon", "/api/item", "/closed", "/logout", "/favicon")
     assert [path for _, path in asked if path.startswith(unwanted)] == []
     assert [each for each in asked if each[0] != "GET"] == [("POST", "/api/graph")]
+    assert sum(f"tried to POST to {SITE}/api/graph," in each for each in visited[0].result.warnings) == 1
 
 
 def test_each_page_and_the_script_are_fetched_once(visited):

@@ -183,8 +183,6 @@ def test_the_list_to_remove_takes_the_flags_when_it_is_the_only_list(cli):
     write("all.txt", "\n".join(pages(range(30))))
     flags = ["--config", write("sites.toml", SITE)]
     cli("generate", *flags)
-    assert (
-        cli("update", "--remove", write("gone.csv", "from,to\n/p/001,/p/002\n"), "--column", "loc=from", *flags).status
-        == 0
-    )
-    assert {f"{URL}p/001", f"{URL}p/002"} & set(listed("out/sitemap.xml")) == {f"{URL}p/002"}
+    redirects = write("gone.csv", "from,to\n/p/001,/p/002\n")
+    assert cli("update", "--remove", redirects, "--column", "loc=from", *flags).status == 0
+    assert {"/p/001", "/p/002"} & set(listed("out/sitemap.xml")) == {"/p/002"}

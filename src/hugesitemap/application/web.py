@@ -46,6 +46,8 @@ class RenderedSite(Protocol):
         """Why a script or data in scope may not be fetched, as a clause; "" if it may."""
         ...
 
+    def note_refused_post(self, url: str) -> None: ...
+
     async def fetch(
         self,
         method: str,

@@ -13,6 +13,15 @@ class SiteForScripts:
         self.in_scope = addresses.is_own_host
         self.fetch = client.fetch
         self._permission = permission
+        self._warn, self._has_warned = client.warn, False
+
+    def note_refused_post(self, url: str) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            self._warn(
+                f"Scripts tried to POST to {url}, which we never do. If the answer holds links, those pages may be "
+                "missing: name them in a list."
+            )
 
     async def refusal(self, url: str) -> str:
         if word := acting_word(url, logged_in=False, by_token=False):  # Scripts send a token merely to read.

@@ -47,7 +47,7 @@ class PoliteClient:
         self._headers = dict(settings.headers)
         self._addresses = addresses
         self._monitor = monitor
-        self._warn = warn
+        self.warn = warn
         self._routes = [
             _Route(name, client, TokenBucket(settings.requests_per_second, settings.burst))
             for name, client in clients.items()
@@ -131,7 +131,7 @@ class PoliteClient:
             raise TryAgainError(f"{route.name} failed, and no other way is left: {cause}. Check it and run again.")
         if route in self._routes:
             self._routes.remove(route)
-            self._warn(f"{route.name.capitalize()} was set aside: {cause}. Check it, or remove it.")
+            self.warn(f"{route.name.capitalize()} was set aside: {cause}. Check it, or remove it.")
 
 
 def _may_be_the_routes_fault(answer: Response | FetchError) -> bool:

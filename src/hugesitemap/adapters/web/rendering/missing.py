@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable
 from urllib.parse import unquote, urlsplit
 
@@ -43,7 +42,7 @@ class MissingPages:
         if self._is_home(url):  # An app may show it for every unknown address. That does not make it unknown.
             self._home_content = view.content
             return False
-        if view.is_short and _its_data_is_gone(url, log):
+        if view.is_short and log.status_of_own_data(url, among=(404, 410)):
             return True
         if not (is_plain or view.says_not_found() or view.content == self._home_content):
             return False
@@ -79,9 +78,3 @@ def _is_same_view(view: View, content: bytes, url: str) -> bool:
     probed, path = urlsplit(url).path, urlsplit(view.page.url).path
     spellings = (probed, path, "".join(unquote(path).split()))
     return any(content.replace(probed.encode(), each.encode()) == view.content for each in spellings)
-
-
-def _its_data_is_gone(url: str, log: Log) -> bool:
-    name = re.escape(urlsplit(url).path.rstrip("/").rpartition("/")[2])
-    statuses = [status for asked, status in log.statuses.items() if re.search(rf"[/=]{name}(?:[/?&]|\.json|$)", asked)]
-    return bool(statuses) and all(status in (404, 410) for status in statuses)

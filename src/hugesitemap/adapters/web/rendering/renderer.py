@@ -62,6 +62,8 @@ class SettlingRenderer:
             return settled
         if not view.adds_to(served) and not served.page.is_shell:
             return settled if self._always else response
+        if view.is_short and (status := log.status_of_own_data(response.url, among=(401, 403))):
+            return Response(response.url, status, {})  # So it is judged like any page that turns a visitor away.
         is_missing = await self._missing.include(view, log, site)
         if (is_missing or view.is_empty) and log.failed_elsewhere:
             raise FetchError(f"its scripts need {log.failed_elsewhere[0]}")

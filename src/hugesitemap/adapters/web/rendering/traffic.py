@@ -55,6 +55,12 @@ class Log:
     denied: list[str] = field(default_factory=list[str])
     """Refused by us, or by the server for good."""
 
+    def status_of_own_data(self, page_url: str, among: tuple[int, ...]) -> int | None:
+        """If every request that names the page's last segment was answered with one of these."""
+        name = re.escape(urlsplit(page_url).path.rstrip("/").rpartition("/")[2])
+        own = [status for url, status in self.statuses.items() if re.search(rf"[/=]{name}(?:[/?&]|\.json|$)", url)]
+        return own[0] if name and own and all(status in among for status in own) else None
+
 
 class Traffic:
     def __init__(self, settings: CrawlSettings) -> None:
@@ -131,6 +137,8 @@ async def _refusal(request: Request, url: str, site: RenderedSite, log: Log) -> 
     if log.requests > MOST_REQUESTS:
         return f"the page has made {MOST_REQUESTS:,} requests"
     if request.method not in ("GET", "HEAD", "OPTIONS") and not (request.method == "POST" and _only_asks(request.body)):
+        if request.method == "POST" and site.in_scope(url):
+            site.note_refused_post(mask(url.partition("?")[0]))
         return f"a {request.method} may change something"
     return await site.refusal(url) if site.in_scope(url) else ""
 
