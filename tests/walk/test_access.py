@@ -9,7 +9,7 @@ import pytest
 from support.runs import URL, from_tree, paths_in
 from support.sitemaps import make_tree
 
-from hugesitemap import DirectoryRequest, FilterSpec, GenerateRequest, SitemapError
+from hugesitemap import DirectoryRequest, FilterSpec, GenerateRequest, SitemapError, generate_sitemap
 from hugesitemap.adapters.filesystem import folders
 from hugesitemap.composition import explain_path
 from hugesitemap.domain.htaccess import Access
@@ -145,6 +145,20 @@ def test_an_htaccess_may_close_or_open_single_files(tmp_path):
     (root / "up/.htaccess").write_text('Deny from all\n<FilesMatch "\\.png$">\nAllow from all\n</FilesMatch>')
     result = from_tree(root)
     assert (paths_in(result), result.skipped["htaccess"]) == (["", "a.html", "up/b.png", "up/c/d.png"], 3)
+
+
+@pytest.mark.parametrize(("served_at", "count"), [("en/my%20docs/", 2), ("manual/", 4)])
+def test_rules_above_a_tree_bind_it_if_its_path_ends_as_its_url_does(tmp_path, served_at, count):
+    root = make_tree(tmp_path / "www/en/my docs", "a.csv", "a.html", "b.html")
+    (tmp_path / "www/robots.txt").write_text("User-agent: *\nDisallow: /*/b.html")
+    (tmp_path / "www/en/.htaccess").write_text("<Files *.csv>\nRequire all denied\n</Files>")
+    request = GenerateRequest(URL, tmp_path / "out/s.xml", directories=[DirectoryRequest(root, URL + served_at)])
+    assert generate_sitemap(request).url_count == count
+    (tmp_path / "www/.htaccess").write_text("Require valid-user")
+    if count == 2:
+        assert "www/.htaccess denies" in explain_path(request, root / "a.html")[0].reason
+        with pytest.raises(SitemapError, match=r"no URLs.*respect_permissions = false"):
+            generate_sitemap(request)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="stands a link in for a junction")

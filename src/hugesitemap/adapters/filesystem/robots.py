@@ -14,13 +14,14 @@ from .tree import Tree
 
 
 class TreeRobots:
-    """Only the file at the host's root counts, and only the site's settings can tell where that is."""
+    """Only the file at the host's root counts. The site's settings, or the tree's path, tell where that is."""
 
     def __init__(self, tree: Tree, request: GenerateRequest) -> None:
         url = robots_url(tree.url_prefix)
         paths = [tree.path_of(url) if url.startswith(tree.url_prefix) else None, file_serving(url, request)]
         if request.robots_txt and is_local(request.robots_txt) and url == robots_url(f"{request.base_url}/"):
             paths.append(absolute(request.robots_txt))
+        paths += [folder / "robots.txt" for folder in tree.folders_above[:1]]
         self._path = next((path for path in paths if path and os.path.isfile(path)), None)
         body = b""
         if self._path and tree.directory.respect_robots:

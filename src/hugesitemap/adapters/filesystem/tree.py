@@ -9,9 +9,10 @@ from ...application.request import DirectoryRequest, GenerateRequest, absolute
 from ...domain.built_sites import INDEX_NAMES, UrlStyle
 from ...domain.errors import ConfigurationError, SourceError
 from ...domain.filters import FilterSpec
-from ...domain.urls import folder_url, path_spelled_as
+from ...domain.htaccess import Access
+from ...domain.urls import folder_url, origin_of, path_spelled_as
 from ..filter_rules import root_filter
-from .access import GROUP_OR_OTHERS_ENTER
+from .access import GROUP_OR_OTHERS_ENTER, access_within
 from .folders import Folder, WalkSettings
 from .own_files import OwnFiles
 
@@ -36,6 +37,13 @@ class Tree:
                 "Mount it, or correct its path."
             )
 
+    @property
+    def folders_above(self) -> list[Path]:
+        """From the host's root down, if the tree's path ends as its URL does: www/docs, served at /docs/, has www."""
+        names = Path(path_spelled_as(self.url_prefix.removeprefix(origin_of(self.url_prefix)))).parts
+        root = Path(os.path.normpath(self.root))
+        return list(root.parents)[len(names) - 1 :: -1] if names and root.parts[-len(names) :] == names else []
+
     def path_of(self, loc: str) -> str:
         return self._root_path + path_spelled_as(loc[len(self.url_prefix) :])
 
@@ -59,4 +67,8 @@ class Tree:
             reads_modes=directory.respect_permissions and bool(self.root.stat().st_mode & GROUP_OR_OTHERS_ENTER),
             folds_index_script=not directory.pages,
         )
-        return settings, Folder(self._root_path, self.url_prefix, root_filter(spec, own.patterns, self.style))
+        access = Access()
+        for folder in self.folders_above if directory.respect_permissions else ():
+            access = access_within(access, os.path.join(folder, "")) or access
+        rules = root_filter(spec, own.patterns, self.style)
+        return settings, Folder(self._root_path, self.url_prefix, rules, access=access)
