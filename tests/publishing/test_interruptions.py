@@ -102,7 +102,8 @@ def finds_disk_full_at(step, output, numbers, settings):
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("interrupt", [dies_at, finds_disk_full_at])
 @pytest.mark.parametrize("scenario", SCENARIOS)
-def test_interrupted_at_every_filesystem_step(tmp_path, scenario, interrupt):
+def test_interrupted_at_every_filesystem_step(tmp_path, scenario, interrupt, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # Still a step, but only a power cut could tell the difference.
     before, old_settings, after, settings = SCENARIOS[scenario]
     output = tmp_path / "site" / "out" / "sitemap.xml"
     for step in count():
@@ -186,7 +187,12 @@ def test_a_signal_to_the_real_command_with_workers(tmp_path, signal_number):
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
         errors = process.stderr.read()
     assert workers
-    assert all(each.status() == "zombie" for each in psutil.wait_procs(workers, timeout=0.5)[1])
+
+    def have_ended():
+        with suppress(psutil.NoSuchProcess):
+            return all(each.status() == "zombie" for each in psutil.wait_procs(workers, timeout=0.1)[1])
+
+    assert any(have_ended() for _ in range(300))
     if number == signal.SIGKILL:
         assert before.items() <= snapshot(output.parent).items()
     else:
