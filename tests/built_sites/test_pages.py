@@ -1,8 +1,10 @@
 from dataclasses import replace
 
 import pytest
+from support.runs import write_unmarked_set
 from support.sitemaps import assert_passes_official_schemas, needs_official_schemas, parse
 
+from hugesitemap import SitemapError
 from hugesitemap.adapters.filesystem import changed_files, page_reading
 from hugesitemap.adapters.workers import pool as workers
 from hugesitemap.application.request import DirectoryRequest
@@ -180,3 +182,33 @@ def test_what_themes_and_frameworks_leave_beside_the_pages_is_not_listed(site):
     others = dict.fromkeys(["200.html", "404.de.html", "_not-found/index.html"], "<title>Not found</title>")
     site.write({"a.html": "<p>{% raw %}", "_static/macros.html": "<!-- Generated -->\n{% macro a() %}", **others})
     assert list(site.run(pages=True)) == ["a.html"]
+
+
+@pytest.mark.parametrize(
+    ("name", "listed_as", "head", "count"),
+    [
+        pytest.param("{}/index.html", "{}/", '<meta name="robots" content="noindex">', 1, id="noindex"),
+        pytest.param("{}.html", "{}", '<meta name="robots" content="noindex">', 1, id="noindex-and-clean"),
+        pytest.param("{}.html", "{}.html", '<link rel="canonical" href="/">', 1, id="canonical"),
+        pytest.param("{}/index.html", "{}", "", 9, id="no-slash"),
+    ],
+)
+def test_pages_that_a_builder_lists_and_we_do_not_are_no_loss(site, name, listed_as, head, count):
+    site.write({"index.html": "Home", **{name.format(number): f"{head}Text" for number in range(8)}})
+    write_unmarked_set(site.output.parent, [["", *map(listed_as.format, range(8))]])
+    assert len(site.run(pages=True)) == count
+
+
+def test_pages_that_a_builder_lists_and_did_not_build_are_a_loss(site):
+    site.write({"index.html": "Home", **{f"{number}/photo.png": "" for number in range(8)}})
+    write_unmarked_set(site.output.parent, [["", *map("{}/".format, range(8))]])
+    with pytest.raises(SitemapError, match="would lose 8"):
+        site.run(pages=True)
+
+
+def test_a_builders_clean_urls_are_not_given_up_unasked(site):
+    site.write({f"{number}.html": "Text" for number in range(8)})
+    write_unmarked_set(site.output.parent, [list("01234567")])
+    with pytest.raises(SitemapError, match=r"--strip-extensions \.html"):
+        site.run(pages=True)
+    assert list(site.run(pages=True, strip_extensions=[".html"])) == list("01234567")

@@ -13,8 +13,12 @@ ROBOT = "googlebot"
 _FIRST_FORMAT_WITH_ACCESS_RULES = 2
 
 _NEVER_PUBLIC = ("built_in_rule", "own_file", "verification_file", "error_page")
+DECIDED_BY_PAGE = "decided_by_page"
+"""Another program listed a page that asks not to be, or spelled it in another way. That is no loss."""
 _CLOSED = ("owner_only", "htaccess", "robots_txt")
 _FILTERED = ("ignored", "not_kept", "nothing_kept_inside", "server_script", "not_a_page", "directory_link")
+SHOWS_EXTENSION = "shows_extension"
+"""Another program listed a page as /a, and we would as /a.html."""
 
 
 def predates_access_rules(published_format: int) -> bool:
@@ -25,9 +29,9 @@ def fate_of(reason: str, published_format: int) -> Fate:
     if reason in _CLOSED:
         # A URL that once passed these rules was closed since, perhaps by a wrong umask or a staging robots.txt.
         return Fate.WITHHELD if predates_access_rules(published_format) else Fate.UNLISTED
-    if reason in _NEVER_PUBLIC:
+    if reason in _NEVER_PUBLIC or reason == DECIDED_BY_PAGE:
         return Fate.WITHHELD
-    return Fate.UNLISTED if reason in _FILTERED else Fate.GONE
+    return Fate.UNLISTED if reason in _FILTERED or reason == SHOWS_EXTENSION else Fate.GONE
 
 
 def open_part(batch: Batch, robots: Robots, tally: Tally) -> Batch:

@@ -7,12 +7,13 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 
-from ...application.omissions import fate_of, predates_access_rules
+from ...application.omissions import DECIDED_BY_PAGE, SHOWS_EXTENSION, fate_of, predates_access_rules
 from ...application.ports import Workspace
 from ...application.sources import Fate
-from ...domain.built_sites import is_page
+from ...domain.built_sites import is_html, is_page
 from ...domain.filters import reason_for
 from ...domain.leftovers import is_named_for_backups, leftovers_among
+from ...domain.tally import Tally
 from ...domain.urls import path_spelled_as
 from .inquiry import Entered, Inquiry, Omission
 from .robots import TreeRobots
@@ -34,6 +35,8 @@ def fates_of(locs: Sequence[str], tree: Tree, workspace: Workspace) -> list[Fate
             locs = tree.style.locs_behind(url)
             if loc := next((each for each in locs if _may_exist(tree.path_of(each))), None):
                 found = _why_left_out(loc, tree, inquiry)
+                if not found and not published_format and tree.directory.pages and is_html(loc):
+                    return _why_not_as_another_program_listed(url, loc, tree, workspace.tally)
                 is_withheld = fate_of(found, published_format) is Fate.WITHHELD
                 return "robots_txt" if not is_withheld and robots.rule_against(url) else found
             names = _names(url, tree)
@@ -60,6 +63,21 @@ def _why_left_out(loc: str, tree: Tree, inquiry: Inquiry) -> str:
     if answer != loc:
         return "server_script"
     return "not_a_page" if tree.directory.pages and not is_page(loc) else ""
+
+
+def _why_not_as_another_program_listed(url: str, loc: str, tree: Tree, tally: Tally) -> str:
+    from .page_reading import Reading, read_file
+
+    stem, _, extension = tree.style.listed_url(loc).rpartition(".")
+    if stem != url or (facts := read_file(loc, tree.path_of(loc), Reading(tree.style))).reason or facts.canonical:
+        return DECIDED_BY_PAGE
+    note = (
+        f"The other program's sitemap has pages of {tree.root} without .{extension}. If your server answers those "
+        f'URLs, set strip_extensions = [".{extension}"] (--strip-extensions .{extension}).'
+    )
+    if note not in tally.notes:
+        tally.notes.append(note)
+    return SHOWS_EXTENSION
 
 
 def _names(loc: str, tree: Tree) -> list[str]:
