@@ -2,6 +2,7 @@
 
 No published tool that we found reads both noindex and canonicals from files. `static-sitemap-cli` reads noindex alone,
 and the script below reads both, on two processes. Neither looks at the content, so neither can date a page.
+The former keeps a file handle for each page, so it gets a smaller site.
 """
 
 import os
@@ -68,13 +69,12 @@ def write_site(root: Path, pages: int) -> None:
 
 
 def rows(bench: Bench):
-    if not bench.wants("pages"):
-        return
-    pages = bench.sized(100_000)
-    site = bench.built(f"pages-{pages}", lambda root: write_site(root, pages))
     output, state, theirs = bench.folder / "ours", bench.folder / "pages-state", bench.folder / "peer"
 
-    def ours(root: Path, before):
+    def site_of(pages: int) -> Path:
+        return bench.built(f"pages-{bench.sized(pages)}", lambda root: write_site(root, bench.sized(pages)))
+
+    def ours(root: Path, before=lambda: (emptied(output), emptied(state))):
         command = [OURS, "generate", root, "--base-url", URL, "--pages", "-o", output / "sitemap.xml"]
         return bench.time_ours(command, before=before, env={"XDG_STATE_HOME": str(state)})
 
@@ -83,18 +83,20 @@ def rows(bench: Bench):
             for name in names:
                 os.utime(f"{folder}/{name}")
 
-    first = ours(site, lambda: (emptied(output), emptied(state)))
-    peers = {"an lxml script": bench.time_peer([sys.executable, "-c", SCRIPT, site, emptied(theirs) / "sitemap.xml"])}
-    check_same_urls(output, theirs)
-    command = [bench.npm_peer(NPM_PEER) / "node_modules/.bin/sscli", "-b", URL, "-r", site, "-f", "xml", "--slash"]
-    peers["static-sitemap-cli"] = bench.time_peer(command)
-    os.replace(site / "sitemap.xml", theirs / "sitemap.xml")
-    check_same_urls(output, theirs)
-    name, peer = min(peers.items(), key=lambda item: item[1].seconds)
-    others = "; ".join(f"{other}: {timing.seconds:.2f} s" for other, timing in peers.items() if other != name)
-    yield Row("pages", first, name, peer, 2, others)
-    published = {path: path.read_bytes() for path in output.iterdir()}
-    yield Row("pages, rebuilt", ours(site, rewritten), name, peer, 2, "every file has a new time")
-    yield Row("pages, rebuilt, with no state", ours(site, lambda: emptied(state)), name, peer, 2, "as in CI")
-    if published != {path: path.read_bytes() for path in output.iterdir()}:
-        raise SystemExit("a rebuild changed the sitemap")
+    if bench.wants("pages, rebuilt"):
+        first, name = ours(site := site_of(100_000)), "an lxml script"
+        peer = bench.time_peer([sys.executable, "-c", SCRIPT, site, emptied(theirs) / "sitemap.xml"])
+        check_same_urls(output, theirs)
+        yield Row("pages", first, name, peer, 2, "which dates nothing")
+        published = {path: path.read_bytes() for path in output.iterdir()}
+        yield Row("pages, rebuilt", ours(site, rewritten), name, peer, 2, "every file has a new time")
+        yield Row("pages, rebuilt, with no state", ours(site, lambda: emptied(state)), name, peer, 2, "as in CI")
+        if published != {path: path.read_bytes() for path in output.iterdir()}:
+            raise SystemExit("a rebuild changed the sitemap")
+    if bench.wants(name := "pages, 10,000"):
+        first = ours(site := site_of(10_000))
+        command = [bench.npm_peer(NPM_PEER) / "node_modules/.bin/sscli", "-b", URL, "-r", site, "-f", "xml", "--slash"]
+        peer = bench.time_peer(command)
+        os.replace(site / "sitemap.xml", emptied(theirs) / "sitemap.xml")
+        check_same_urls(output, theirs)
+        yield Row(name, first, "static-sitemap-cli", peer, 2, "which reads no canonical, and dates nothing")

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -172,3 +173,20 @@ def test_crawled_text_stays_text_and_broken_links_are_capped(capsys):
     assert "\\x1b[2J\\n" in out
     assert "490 more broken links" in out
     assert len(out) < 1000
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "generate www --base-url https://www.example/ --changes s3://web/changes.jsonl",
+        "generate www --base-url https://www.example/ --report gs://web/report.html",
+        "--set sitemap.state_dir=s3://web/state generate www --base-url https://www.example/",
+        "validate www --findings az://web/findings.csv",
+    ],
+)
+def test_a_bucket_is_never_taken_for_a_local_folder(cli, words):
+    write("www/a.html", "")
+    run = cli(*words.split())
+    assert run.status in (2, 78)
+    assert "a path on this machine" in run.err
+    assert (os.listdir("www"), [name for name in os.listdir() if ":" in name]) == (["a.html"], [])

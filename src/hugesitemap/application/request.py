@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..domain.errors import ConfigurationError
 from ..domain.filters import FilterSpec
-from ..domain.locations import bucket_place, check_output, check_path_or_bucket, check_readable_location
+from ..domain.locations import bucket_place, check_local, check_output, check_path_or_bucket, check_readable_location
 from ..domain.settings import (
     MAX_SILENCE,
     StrPath,
@@ -69,7 +69,7 @@ class GenerateRequest:
     max_silence: float = _site_key(MAX_SILENCE, check_seconds)
     """Seconds that a worker, database or producer may say nothing before the run fails."""
     allowed_hosts: Sequence[str] = _site_key(())
-    state_dir: StrPath | None = _site_key(None)
+    state_dir: StrPath | None = _site_key(None, check_local)
     robots_txt: StrPath | None = _site_key(None, check_path_or_bucket)
     scheduler: str | None = _site_key(None)
     jobs: int | None = None
@@ -95,6 +95,7 @@ class GenerateRequest:
         for key in SITE_KEYS:
             if (value := getattr(self, key.name)) is not None:
                 key.metadata["check"](value, key.name)
+        check_local(self.changes_path or "", "changes_path")
         for setting, count in (("jobs", self.jobs), ("delta keep", self.delta_keep)):
             if count is not None and count < 1:
                 raise ConfigurationError(f"{setting} is {count}. Give 1 or more.")

@@ -40,6 +40,11 @@ def is_local(location: StrPath) -> bool:
     return not _SCHEME.match(os.fspath(location))
 
 
+def check_local(location: StrPath, setting: str) -> None:
+    if not is_local(location):
+        raise ConfigurationError(f"{setting} is {mask(os.fspath(location))!r}. Give a path on this machine.")
+
+
 def check_path_or_bucket(location: StrPath, setting: str) -> None:
     if not (is_local(location) or bucket_place(location)):
         raise ConfigurationError(

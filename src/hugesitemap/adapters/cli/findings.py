@@ -14,6 +14,7 @@ from ...domain.errors import ConfigurationError
 from ...domain.secrets import mask
 from ...domain.validation.codes import FOUND_ON_PAGES
 from ...domain.wording import counted
+from .options import SideFile
 from .progress import progress_bar
 from .terminal import say
 
@@ -28,7 +29,7 @@ _JSON_EXAMPLES = 10
 
 findings_option = click.option(
     "--findings",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=SideFile(),
     metavar="FILE.csv",
     help="Also write every finding, one a row.",
 )

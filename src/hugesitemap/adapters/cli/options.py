@@ -8,6 +8,19 @@ from typing import Any
 import click
 
 from ...domain.errors import SitemapError
+from ...domain.locations import is_local
+
+
+class SideFile(click.Path):
+    """A file that a command writes beside its work. `Path` would take `s3://b/c` for a folder named `s3:`."""
+
+    def __init__(self) -> None:
+        super().__init__(dir_okay=False, readable=False, path_type=Path)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not is_local(value):
+            self.fail("give a path on this machine, and upload the file afterwards.", param, ctx)
+        return super().convert(value, param, ctx)
 
 
 def _check_profile(_context: object, _option: object, name: str | None) -> str | None:
@@ -90,7 +103,7 @@ format_option = click.option(
 )
 report_option = click.option(
     "--report",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=SideFile(),
     metavar="FILE.html",
     help="Also write a self-contained HTML report.",
 )
@@ -105,7 +118,7 @@ site_option = click.option(
 changes_option = click.option(
     "--changes",
     metavar="FILE",
-    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    type=SideFile(),
     help="Write the added, changed and removed URLs as JSON Lines.",
 )
 dry_run_option = click.option("--dry-run", is_flag=True, help="Make every check, and publish nothing.")
