@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from ...application.ports import LineSorter, Workers
 from ...application.tasks import results_in_order
@@ -18,10 +18,11 @@ from ..workers.pool import open_workers
 from .folders import Folder, FolderReader, WalkSettings, mtime_of
 from .scan import FolderKeys, Remainder, Scanned, dated_batch, newest_entries, scan
 
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
 URLS_PER_TASK = 12_000
+_MOST_SMALL_RESULTS = 12
+"""In the room of one task."""
+
+_Item = Scanned | Future[Scanned] | Iterator[FolderKeys] | Folder
 
 
 @dataclass
@@ -60,37 +61,53 @@ class Walker:
         return batch.where(stays), batch.where(waits) if any(waits) else Batch()
 
     def _scans(self, start: Folder) -> Iterator[Scanned]:
-        """`agenda` is the rest of the walk, next item last. Only the next few tasks run, which bounds memory."""
-        agenda: list[Future[Scanned] | Iterator[FolderKeys] | Folder] = [start]
-        while agenda:
-            self._start_next_tasks(agenda)
-            item = agenda.pop() if agenda else None
-            if isinstance(item, Folder):
+        """`agenda` is the rest of the walk, next item last."""
+        agenda: list[_Item] = [start]
+        while True:
+            running = self._work_ahead(agenda)
+            if not agenda:
+                return
+            item = agenda[-1]
+            if isinstance(item, Scanned):
+                agenda.pop()
+                yield item
+            elif isinstance(item, Folder):
                 own_entry, listings = self._open(item)
-                agenda.append(listings)
-                yield own_entry
-            elif item and not isinstance(item, Iterator):
-                scanned = item.result()
-                agenda += [_pieces(rest) if isinstance(rest, Remainder) else rest for rest in reversed(scanned.rest)]
-                self._start_next_tasks(agenda)
-                yield scanned
+                agenda[-1:] = [listings, own_entry]
+            else:
+                wait(running, return_when=FIRST_COMPLETED)
 
-    def _start_next_tasks(self, agenda: list[Future[Scanned] | Iterator[FolderKeys] | Folder]) -> None:
-        at, ahead = len(agenda) - 1, 2 * self.workers.jobs
-        while at >= 0 and ahead:
+    def _work_ahead(self, agenda: list[_Item]) -> list[Future[Scanned]]:
+        """Start the next few tasks, which bounds memory, and return those that still run.
+
+        In an uneven tree most tasks turn out small, so a finished one takes up only the room of its entries.
+        """
+        running: list[Future[Scanned]] = []
+        at, room = len(agenda) - 1, 2 * self.workers.jobs * URLS_PER_TASK
+        while at >= 0 and room > 0:
             item = agenda[at]
             if isinstance(item, Folder):
-                return
-            if not isinstance(item, Iterator):
-                at, ahead = at - 1, ahead - 1
-            elif listing := next(item, None):
-                agenda.insert(
-                    at + 1, self.workers.submit(scan, self.settings, listing, URLS_PER_TASK, urls=URLS_PER_TASK)
-                )
-                ahead -= 1
+                break
+            if isinstance(item, Scanned):
+                at, room = at - 1, room - item.entries.count - URLS_PER_TASK // _MOST_SMALL_RESULTS
+            elif not isinstance(item, Future):
+                if listing := next(item, None):
+                    at += 1
+                    agenda.insert(
+                        at, self.workers.submit(scan, self.settings, listing, URLS_PER_TASK, urls=URLS_PER_TASK)
+                    )
+                else:
+                    del agenda[at]
+                    at -= 1
+            elif item.done():
+                scanned = item.result()
+                rest = [_pieces(each) if isinstance(each, Remainder) else each for each in reversed(scanned.rest)]
+                agenda[at : at + 1] = [*rest, scanned]
+                at += len(rest)
             else:
-                del agenda[at]
-                at -= 1
+                running.append(item)
+                at, room = at - 1, room - URLS_PER_TASK
+        return running
 
     def _open(self, unopened: Folder) -> tuple[Scanned, Iterator[FolderKeys]]:
         """Open a folder of any size, by sorting its names on disk."""
