@@ -64,22 +64,23 @@ _SECRET_FILES = (
     *(rf"{kind}[_-]?key(?:\.json)?" for kind in ("private", "secret", "api", "deploy", "ssh")),
     *(rf"{kind}[_-]credentials(?:\.(?:{_SETTINGS}))?" for kind in ("aws", "db", "ftp", "google")),
 )
+# Each may be followed by `_PACKED`.
 _FILE_NAMES = {
     Leftover.HIDDEN: [r"\.[^/]*", r"desktop\.ini"],
     Leftover.CREDENTIALS: [
         *(start + _NO_PAGE for start in ("id_(?:rsa|dsa|ecdsa|ed25519)", "ssh_host_", "wp-config", "client_secret")),
-        *(name + _PACKED for name in _SECRET_FILES),
+        *_SECRET_FILES,
     ],
     Leftover.DUMP: [
         *(
             rf"{start}[_-]?(?:backup|dump)[\d_-]*(?:\.(?:{'|'.join(_DATA)}|txt))?"
             for start in ("db", "database", "mysql", "mongo")
         ),
-        *(rf"backup[\d_-]*\.(?:{'|'.join(_DATA)})", r"core\.\d+"),
+        *(rf"backup[\d_-]*\.(?:{'|'.join(_DATA)})", r"core\.\d+(?=/)"),
     ],
     Leftover.DATABASE: [r"ibdata\d", r"mysql-bin\.\d+"],
     Leftover.LOG: [
-        *(name + _PACKED for name in ("error_log", "access_log", "php_errors?_?log", r"nohup\.out")),
+        *("error_log", "access_log", "php_errors?_?log", r"nohup\.out"),
         *(r"log\.txt", r"errors?\.txt", r"debug\.txt"),
     ],
     Leftover.COPY: ["#[^/]*#", r"~\$[^/]*"],
@@ -121,13 +122,13 @@ _Finder = tuple[Callable[[bytes, int], re.Match[bytes] | None], list[Leftover | 
 """A search for any of many expressions, and the kind that each of its groups stands for."""
 
 
-def _finder(opening: str, by_start: dict[str, list[tuple[Leftover | None, str]]]) -> _Finder:
+def _finder(opening: str, by_start: dict[str, list[tuple[Leftover | None, str]]], closing: str = "") -> _Finder:
     def any_of(choices: list[tuple[Leftover | None, str]]) -> str:
         return "|".join(f"(?:{expression})()" for _, expression in choices)
 
     branches = "|".join(f"{re.escape(start)}(?:{any_of(choices)})" for start, choices in by_start.items())
     kinds = [kind for choices in by_start.values() for kind, _ in choices]
-    return re.compile(f"{opening}(?:{branches})(?=/)".encode()).search, [None, *kinds]
+    return re.compile(f"{opening}(?:{branches}){closing}(?=/)".encode()).search, [None, *kinds]
 
 
 def _by_first_character(names: dict[Leftover, list[str]]) -> dict[str, list[tuple[Leftover | None, str]]]:
@@ -145,7 +146,7 @@ def _finders(folders: bool) -> tuple[_Finder, _Finder]:
     endings, names = (_FOLDER_ENDINGS, _FOLDER_NAMES) if folders else (_FILE_ENDINGS, _FILE_NAMES)
     return (
         _finder(r"\.(?!html/|jpg/|pdf/|png/)", {"": list(endings.items())}),
-        _finder("/", _by_first_character(names)),
+        _finder("/", _by_first_character(names), "" if folders else _PACKED),
     )
 
 

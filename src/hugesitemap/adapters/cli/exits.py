@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+import signal
+from collections.abc import Generator, Iterable
+from contextlib import contextmanager
 
 from ...domain.errors import ConfigurationError, TryAgainError
-
-if TYPE_CHECKING:
-    from lib_cli_exit_tools import SignalSpec
 
 FAILED = 1
 TRY_AGAIN = 75
@@ -29,11 +27,25 @@ def gravest(statuses: Iterable[int]) -> int:
 class Signalled(BaseException):
     """The library's own signal errors are `RuntimeError`s, which any `except Exception` would swallow."""
 
+    def report(self) -> int:
+        """Prints the library's line for this signal, and returns its exit status."""
+        from lib_cli_exit_tools import default_signal_specs, handle_cli_exception
 
-def signal_specs() -> list[SignalSpec]:
-    from lib_cli_exit_tools import default_signal_specs
+        spec = next(spec for spec in default_signal_specs() if spec.signum == self.args[0])
+        return handle_cli_exception(spec.exception())
 
-    specs = default_signal_specs()
-    for spec in specs:
-        spec.exception = type(spec.exception.__name__, (Signalled,), {})
-    return specs
+
+@contextmanager
+def signals_raised() -> Generator[None]:
+    """The library could install these too, but importing it would take a sixth of a small run."""
+
+    def interrupt(number: int, _frame: object) -> None:
+        raise Signalled(number)
+
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)]
+    earlier = {number: signal.signal(number, interrupt) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

@@ -15,7 +15,7 @@ from rich_click import RichGroup
 
 from ...domain.secrets import mask
 from ..about import NAME
-from .exits import Signalled, signal_specs, status_of
+from .exits import Signalled, signals_raised, status_of
 from .options import CONFIG_HELP, QUIET_HELP, TRAILING_OPTIONS, parse_overrides, profile_option
 from .terminal import say
 
@@ -51,19 +51,16 @@ class _Commands(RichGroup):
 
     def invoke(self, ctx: Any) -> int:
         """Run a command with signal handlers and logging in place. `--help` and `--version` end before this."""
-        from lib_cli_exit_tools import handle_cli_exception, install_signal_handlers
-
         from .invocation import Invocation
 
-        specs = signal_specs()
         if threading.current_thread() is threading.main_thread():
-            ctx.call_on_close(install_signal_handlers(specs))
+            ctx.with_resource(signals_raised())
         invocation = ctx.obj = Invocation(**ctx.params)
         ctx.call_on_close(invocation.logs.close)
         try:
             status = super().invoke(ctx)
         except Signalled as signal:
-            return handle_cli_exception(signal, signal_specs=specs)
+            return signal.report()
         except click.NoSuchOption as error:
             if any(error.option_name in option.opts for option in self.params):
                 remedy = f"Put it before the command: {NAME} {error.option_name} ... {ctx.invoked_subcommand}"
