@@ -145,3 +145,19 @@ def test_failed_runs_dry_runs_and_lost_state_never_make_a_date_wrong(new_site, r
                 assert dates[name] == before[name] if build[name] == live[name] else dates[name] > before[name]
             assert not site.result.warnings
             live = build
+
+
+def test_a_build_that_leaves_a_page_empty_has_not_edited_it(site):
+    site.write({"a.html": PAGE}, BUILT)
+    site.run(**CONTENT)
+    for text in ("", PAGE):
+        site.write({"a.html": text}, REBUILT)
+        assert site.run(**CONTENT) == {"a.html": utc_text(BUILT)}
+        assert site.result.status == "unchanged"
+
+
+@pytest.mark.parametrize("lastmod", ["content", "mtime"])
+def test_a_noindex_far_below_the_head_counts_however_pages_are_dated(site, lastmod):
+    long = '<meta charset="utf-8">' + "<p>Text" * 5_000
+    site.write({"a.html": long, "b.html": long + '<META NAME="robots" CONTENT="noindex">' + "<p>Text" * 5_000})
+    assert site.run(pages=True, lastmod=lastmod).keys() == {"a.html"}

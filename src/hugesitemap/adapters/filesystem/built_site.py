@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 
 from ...application.ports import Workspace
-from ...domain.built_sites import is_html, is_page
+from ...domain.built_sites import INDEX_NAMES, is_html, is_page
 from ...domain.errors import ConfigurationError, SourceError
 from ...domain.sitemap.batch import Batch
 from ...domain.sitemap.dates import plausible_utc_texts
@@ -52,7 +52,9 @@ class BuiltSite:
             def is_read(loc: str) -> bool:
                 return content is not None or (self._directory.pages and is_html(loc))
 
-            reading = Reading(tree.style, workspace.request.timezone, bool(content and content.migrates))
+            reading = Reading(
+                tree.style, workspace.request.timezone, content is not None, bool(content and content.migrates)
+            )
             batches = map(self._pages_of, walked) if self._directory.pages else walked
             for batch, facts in with_facts(batches, tree, reading, workspace, is_read):
                 entries = self._renamed(batch, facts)
@@ -62,12 +64,12 @@ class BuiltSite:
                 sorter.add(list(map("\t".join, entries)))
             self._check_prefix()
             for entries in self._once_each(sorter.sorted_chunks()):
-                yield Batch(
-                    [each.url for each in entries],
-                    content.dates(entries) if content else [each.lastmod for each in entries],
-                    extensions=[each.extensions for each in entries],
-                    digests=[each.digest for each in entries] if content else None,
-                )
+                batch = Batch([each.url for each in entries], extensions=[each.extensions for each in entries])
+                if content:
+                    batch.digests, batch.lastmods = content.digests_and_dates(entries)
+                else:
+                    batch.lastmods = [each.lastmod for each in entries]
+                yield batch
             if git:
                 self._tally.warnings += git.warnings()
 
@@ -75,7 +77,9 @@ class BuiltSite:
         keep = list(map(is_page, batch.locs))
         others = [loc for loc, kept in zip(batch.locs, keep, strict=True) if not kept]
         self._tally.skip_all("not_a_page", [loc for loc in others if loc[-1] != "/"])
-        self._tally.skip_all("no_index_page", [loc for loc in others if not self._tree.file_for(loc)])
+        walked = set(batch.locs)
+        doubtful = [loc for loc in others if loc + INDEX_NAMES[0] not in walked]  # The others need no look at the disk.
+        self._tally.skip_all("no_index_page", [loc for loc in doubtful if not self._tree.file_for(loc)])
         return batch.where(keep)
 
     def _renamed(self, batch: Batch, all_facts: list[Facts]) -> list[Renamed]:

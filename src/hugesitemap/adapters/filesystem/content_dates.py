@@ -15,6 +15,7 @@ from ...domain.settings import zone_named
 from ...domain.sitemap.dates import plausible_seconds, seconds_of, utc_text
 from ...domain.urls import origin_of, spell_all
 from ..state.pages import Format1Dates, VersionLookup
+from .page_reading import NO_BYTES
 from .tree import Tree
 
 _BUILDERS_SITEMAPS = ("sitemap.xml", "sitemap-index.xml", "sitemap_index.xml", "sitemap.xml.gz")
@@ -50,21 +51,25 @@ class ContentDates:
             self._format_1.forget()
         self.migrates = bool(self._format_1)
 
-    def dates(self, entries: list[Renamed]) -> list[str]:
+    def digests_and_dates(self, entries: list[Renamed]) -> tuple[list[str], list[str]]:
         """One with no content, such as a folder without an index page, gets no date."""
         published = self._published.among([each.url for each in entries])
         dates, now = [""] * len(entries), utc_text(self._workspace.now)
+        digests = [each.digest for each in entries]
         undecided: list[tuple[int, Renamed, Version | None]] = []
         for at, entry in enumerate(entries):
             earlier = published.get(entry.url)
-            if earlier and earlier.digest == entry.digest and "" < earlier.lastmod <= now:
+            if earlier and earlier.digest and entry.digest == NO_BYTES:
+                digests[at] = earlier.digest  # A build that ran out of disk has not edited the page.
+            if earlier and earlier.digest == digests[at] and "" < earlier.lastmod <= now:
                 dates[at] = entry.digest and earlier.lastmod
             elif entry.digest:
                 undecided.append((at, entry, earlier))
-        builders = self._builders.among([_page_key(entry.url) for _, entry, _ in undecided])
+        keys = {at: _page_key(entry.url) for at, entry, _ in undecided} if undecided and self._builders else {}
+        builders = self._builders.among(list(keys.values()))
         for at, entry, earlier in undecided:
-            dates[at] = self._date(entry, earlier, builders.get(_page_key(entry.url)))
-        return dates
+            dates[at] = self._date(entry, earlier, builders.get(keys.get(at, "")))
+        return digests, dates
 
     def _date(self, entry: Renamed, earlier: Version | None, builders: Version | None) -> str:
         digest, given = entry.digest, [entry.modified, builders.lastmod if builders else ""]

@@ -15,7 +15,11 @@ from ...domain.sitemap.extensions import pack_flat
 from ...domain.web.page import MAX_PAGE_BYTES, Page, why_unlisted
 from .access import unreadable
 
+NO_BYTES = digest_of(b"")
+"""The digest of an empty file."""
 _FORMAT_1_DIGEST_LENGTH = 24
+_LONGEST_TAG = 2_500
+"""Room for an address of the greatest length."""
 _TEMPLATE = re.compile(rb"\s*(?:<!--[^>]*-->\s*)?\{[%#]")
 """Some themes copy their Jinja sources into the site."""
 
@@ -25,6 +29,7 @@ class Reading(NamedTuple):
 
     style: UrlStyle
     timezone: str = "UTC"
+    with_digest: bool = True
     with_format_1_digest: bool = False
 
 
@@ -88,10 +93,12 @@ def _page_facts(body: bytes, loc: str, checksum: str, reading: Reading) -> Facts
     style = reading.style
     if style.pages and _TEMPLATE.match(body):
         return Facts(checksum, reason="not_a_page", clause="it is the source of a template")
+    if not reading.with_digest:
+        body = _up_to_last_directive(body)
     page = parse_page(body, style.listed_url(loc), links=False, xhtml=loc.lower().endswith(".xhtml"))
     facts = Facts(
         "" if page.unavailable_after else checksum,
-        page.digest,
+        page.digest if body else NO_BYTES,
         format_1_digest(parse_html(body), page.title) if reading.with_format_1_digest else "",
         (page.modified and read_lone_date(page.modified, zone_named(reading.timezone))) or "",
     )
@@ -106,6 +113,13 @@ def _page_facts(body: bytes, loc: str, checksum: str, reading: Reading) -> Facts
     if page.canonical and page.canonical != page.url and page.canonical.startswith(style.url_prefix):
         facts = facts._replace(canonical=page.canonical)
     return _with_alternates(facts, page, style) if page.alternates else facts
+
+
+def _up_to_last_directive(body: bytes) -> bytes:
+    """Whether a page is listed is said by these tags, wherever they stand. Most pages have none below their head."""
+    lowered = body.lower()
+    last = max(lowered.rfind(tag) for tag in (b"<meta", b"<link", b"<base"))
+    return body if last < 0 else body[: last + _LONGEST_TAG]
 
 
 def _with_alternates(facts: Facts, page: Page, style: UrlStyle) -> Facts:

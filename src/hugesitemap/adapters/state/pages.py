@@ -27,6 +27,7 @@ class PageCache:
         self._tree = _tree_number(workspace, directory)
         self._after = ""
         self._unsaved: list[tuple[int, str, int, str]] = []
+        self._unsaved_bytes = 0
         trees = ", ".join(map(str, {0, *dict(_trees(workspace.request.directories))}))
         with self._database:
             self._database.execute(f"DELETE FROM page_facts WHERE tree NOT IN ({trees})")
@@ -47,8 +48,10 @@ class PageCache:
         return rows
 
     def store(self, rows: Iterable[tuple[str, int, str]]) -> None:
-        self._unsaved += ((self._tree, *row) for row in rows)
-        if sum(len(loc) + len(facts) for _, loc, _, facts in self._unsaved) > _BYTES_PER_COMMIT:
+        for loc, stamp, facts in rows:
+            self._unsaved.append((self._tree, loc, stamp, facts))
+            self._unsaved_bytes += len(loc) + len(facts)
+        if self._unsaved_bytes > _BYTES_PER_COMMIT:
             self._save()
 
     def finish(self) -> None:
@@ -59,7 +62,7 @@ class PageCache:
         with self._database:
             statement = "INSERT OR REPLACE INTO page_facts (tree, loc, stamp, facts) VALUES (?, ?, ?, ?)"
             self._database.executemany(statement, self._unsaved)
-        self._unsaved = []
+        self._unsaved, self._unsaved_bytes = [], 0
 
 
 class Format1Dates:
@@ -105,12 +108,15 @@ class VersionLookup:
         self._load = load
         self._database: sqlite3.Connection | None = None
 
+    def __bool__(self) -> bool:
+        return bool(self._filled().execute("SELECT 1 FROM versions").fetchone())
+
     def among(self, keys: list[str]) -> dict[str, Version]:
         found: dict[str, Version] = {}
         for start in range(0, len(keys), _KEYS_PER_QUERY):
             some = keys[start : start + _KEYS_PER_QUERY]
             query = f"SELECT * FROM versions WHERE key IN ({', '.join('?' * len(some))})"
-            rows: Iterable[Any] = self._filled().execute(query, some)
+            rows: Iterable[Any] = self._filled().execute(query, some).fetchall()
             found.update((key, Version(digest, lastmod)) for key, digest, lastmod in rows)
         return found
 

@@ -39,6 +39,8 @@ _TOKEN = re.compile(
 def within_limits(body: bytes) -> bytes:
     body = body[: _crowded_tag(body)]
     tags = body.count(b"<")
+    if tags * (tags + _nodes_of(body)) < _MOST_NODES:  # Even if every tag were copied into every other.
+        return body
     copied = sum(_nodes_of(attributes) for _, attributes in _NOT_CLOSED_SOON.findall(body))
     if tags < 2 * _MOST_OPEN_ELEMENTS and tags * copied < _MOST_NODES:
         return body
