@@ -21,14 +21,14 @@ _SECONDS_BEFORE_HELP = 0.05
 _SHARE_BEFORE_HELP = 0.15
 """Of the crawl's time. Below it the site is the limit, and processes would only cost memory."""
 _MOST_BYTES_HANDED_OVER = 500_000
-_MOST_BACKLOG = 64
+_MOST_BACKLOG, _MOST_BACKLOG_BYTES = 256, 8 << 20
 _ENOUGH_FOR_PROCESSES = 10**9
 
 
 class WebReaders:
     def __init__(self, user_agent: str, images: bool, workers: Workers) -> None:
         self.user_agent = user_agent
-        self.backlog = 0
+        self.backlog = self._backlog_bytes = 0
         self.on_backlog: Callable[[], object] = lambda: None
         self._read = partial(read_page, images=images)
         self._workers = workers
@@ -39,18 +39,20 @@ class WebReaders:
         self._waiting: list[tuple[Response, str, asyncio.Future[Page]]] = []
 
     async def page(self, response: Response, url: str) -> Page:
-        if not self._has_help or self.backlog >= _MOST_BACKLOG or len(response.body) > _MOST_BYTES_HANDED_OVER:
+        size = len(response.body)
+        has_room = self.backlog < _MOST_BACKLOG and self._backlog_bytes < _MOST_BACKLOG_BYTES
+        if not (self._has_help and has_room) or size > _MOST_BYTES_HANDED_OVER:
             return self._read_here(response, url)
         loop = asyncio.get_running_loop()
         if not self._waiting:
             loop.call_soon(self._hand_over)  # With all the others that have come by then.
         self._waiting.append((response, url, page := loop.create_future()))
-        self.backlog += 1
+        self.backlog, self._backlog_bytes = self.backlog + 1, self._backlog_bytes + size
         self.on_backlog()
         try:
             return await page
         finally:
-            self.backlog -= 1
+            self.backlog, self._backlog_bytes = self.backlog - 1, self._backlog_bytes - size
 
     def format_1_digest(self, response: Response, title: str) -> str:
         return format_1_digest(parse_html(response.body, response.charset), title)
