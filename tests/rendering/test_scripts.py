@@ -46,6 +46,8 @@ def visited(tmp_path_factory):
             "/data": "show(await (await fetch('/api/data')).text())",
             "/timer": f"show('Hello'); setTimeout(() => {linking('/after-timer')}, 300)",
             "/after-timer": "show('Late')",
+            "/in-view": f"show('Hello'); new IntersectionObserver(() => {linking('/after-view')}).observe(root)",
+            "/after-view": "show('Seen')",
             "/after-data": "show('Found')",
             "/component": "root.attachShadow({ mode: 'closed' }).innerHTML = 'Mine <a href=/in-shadow>x</a>'",
             "/in-shadow": "show('Shadow')",
@@ -80,7 +82,7 @@ def visited(tmp_path_factory):
                 ])""",
         }
         routes["/"] = "localStorage.seen = 1; document.cookie = 'a=1';" + linking(
-            *(path for path in routes if path not in ("/after-timer", "/after-data", "/in-shadow", "/landing")),
+            *(path for path in routes if path not in ("/in-shadow", "/landing") and "after" not in path),
             "/unknown",
         )
         site.fallback = SHELL
@@ -103,7 +105,7 @@ def visited(tmp_path_factory):
 def test_what_is_listed_comes_from_the_settled_pages(visited):
     assert visited[0].paths == {
         *("/", "/data", "/after-data", "/timer", "/after-timer", "/component", "/in-shadow", "/dated"),
-        *("/landing", "/routed", "/tidies", "/remembers", "/graphql", "/busy"),
+        *("/landing", "/routed", "/tidies", "/remembers", "/graphql", "/busy", "/in-view", "/after-view"),
     }
 
 

@@ -88,9 +88,9 @@ class Tab:
         tab._session.on("Fetch.requestPaused", tab._on_request)
         tab._frame = (await tab._send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
         await tab._send("Fetch.enable")
-        # The page still counts as visible, but the window around it is no longer drawn.
+        # No toolbar is drawn. A minimised window would be cheaper still, but its pages get only a frame a second.
         window = (await tab._send("Browser.getWindowForTarget"))["windowId"]
-        await tab._send("Browser.setWindowBounds", windowId=window, bounds={"windowState": "minimized"})
+        await tab._send("Browser.setWindowBounds", windowId=window, bounds={"windowState": "fullscreen"})
         return tab
 
     async def close(self) -> None:
