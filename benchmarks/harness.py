@@ -37,6 +37,8 @@ class Timing:
     """Peak resident memory of the largest process."""
     together_mb: float
     """Peak proportional set size of all processes."""
+    disk_mb: float = 0
+    """Read from the disk, and not from the kernel's cache."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,7 @@ class Bench:
             statistics.median(each.seconds for each in timings),
             max(each.largest_mb for each in timings),
             max(each.together_mb for each in timings),
+            statistics.median(each.disk_mb for each in timings),
         )
 
 
@@ -142,7 +145,7 @@ def measure(command: Sequence[object], *, statuses: Sequence[int] = (0,), **opti
 
     with tempfile.TemporaryFile() as errors, tempfile.NamedTemporaryFile("r") as peak:
         # GNU time has the kernel's figure for the largest process, which sampling could miss.
-        timed = ["/usr/bin/time", "--quiet", "--format=%M", f"--output={peak.name}", *map(str, command)]
+        timed = ["/usr/bin/time", "--quiet", "--format=%M %I", f"--output={peak.name}", *map(str, command)]
         start = time.perf_counter()
         child = subprocess.Popen(timed, stdout=subprocess.DEVNULL, stderr=errors, **options)
         sampler = threading.Thread(target=sample, args=(psutil.Process(child.pid),))
@@ -154,7 +157,8 @@ def measure(command: Sequence[object], *, statuses: Sequence[int] = (0,), **opti
         if status not in statuses:
             errors.seek(0)
             raise SystemExit(f"{command} exited with {status}:\n{errors.read()[-2000:].decode(errors='replace')}")
-        return Timing(seconds, int(peak.read()) * 1024 / 1e6, max(together) / 1e6)
+        kibibytes, blocks = map(int, peak.read().split())
+        return Timing(seconds, kibibytes * 1024 / 1e6, max(together) / 1e6, blocks * 512 / 1e6)
 
 
 def url_fingerprint(folder: Path) -> tuple[int, int]:

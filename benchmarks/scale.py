@@ -53,12 +53,13 @@ def rows(bench: Bench):
         timings = []
         for count in (1_000_000, 10_000_000):
             command = command_for(count)
-            # Warm the cache, which an earlier row may have emptied.
-            once.time_ours(command, before=lambda: emptied(output))
-            timings.append([bench.time_ours(command, before=lambda: emptied(output)), bench.time_ours(command)])
-        for run, small, large in zip(("first", "unchanged"), *timings, strict=True):
+            warming = once.time_ours(command, before=lambda: emptied(output))
+            first = bench.time_ours(command, before=lambda: emptied(output))
+            timings.append([warming, first, bench.time_ours(command)])
+        for run, small, large in zip(("warm-up", "first", "unchanged"), *timings, strict=True):
             time, memory = large.seconds / small.seconds, large.largest_mb / small.largest_mb
             remark = f"{time:.1f}x the time and {memory:.2f}x the memory of 1M ({small.seconds:.2f} s)"
+            remark += f"; {large.disk_mb:,.0f} MB read from disk"
             yield Row(f"10M URLs, {source}, {run} run", large, remark=remark)
 
     if bench.wants("100M URLs, generator"):
