@@ -133,3 +133,20 @@ def test_a_migrated_state_has_the_tables_of_a_new_one(tmp_path, name, dry_run):
         assert layout(old.connection) == layout(new.connection)
     with closing(sqlite3.connect(path)) as stored:
         assert (stored.execute("PRAGMA user_version").fetchone() == (1,)) == dry_run
+
+
+def test_a_paused_crawls_alternates_and_images_are_kept(restore, monkeypatch):
+    command = restore("crawl", "")
+    as_that_release_packed_them = (
+        "156 <xhtml:link@rel@hreflang@href/<image:image(<image:loc=)"
+        r"|alternate|de|https://a.example/de?a=1&b=\x7c|https://a.example/1.png"
+    )
+    with closing(sqlite3.connect(next(Path("state").glob("*.sqlite")))) as state, state:
+        [(table,)] = state.execute("SELECT name FROM sqlite_master WHERE name GLOB '*_records'")
+        state.execute(f"UPDATE {table} SET extensions = ? WHERE url = ?", (as_that_release_packed_them, f"{SHOP}p0"))
+    with scenes.shop() as site, Proxy(site) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        assert command(*scenes.CRAWL, "--resume").status == 0
+    xml = Path("out/sitemap.xml").read_text()
+    assert 'hreflang="de" href="https://a.example/de?a=1&amp;b=|"' in xml
+    assert "<image:loc>https://a.example/1.png</image:loc>" in xml

@@ -26,7 +26,7 @@ from ...domain.crawl.records import (
     Settled,
     Visit,
 )
-from ...domain.crawl.stored_page import packed, unpacked
+from ...domain.crawl.stored_page import extensions_in_memory, packed, stored_extensions, unpacked
 from ...domain.crawl.traps import Trail
 from ...domain.sitemap.dates import DAY
 from ...domain.web.page import Page
@@ -88,13 +88,14 @@ class SqliteFrontier:
         self._execute(
             f"CREATE TABLE IF NOT EXISTS {self._published} (key PRIMARY KEY, url, lastmod, extensions, digest)"
         )
-        insert = f"INSERT OR IGNORE INTO {self._published}"
-        self._connection.executemany(f"{insert} VALUES (?, ?, ?, ?, ?)", ((key, *entry) for key, entry in published))
+        insert = f"INSERT OR IGNORE INTO {self._published} VALUES (?, ?, ?, ?, ?)"
+        self._connection.executemany(insert, ((key, *entry) for key, entry in published))
         if not self.count_published():
-            self._execute(
-                f"""{insert} SELECT key, url, lastmod, extensions, digest FROM {self._records}
+            rows = self._execute(
+                f"""SELECT key, url, lastmod, extensions, digest FROM {self._records}
                     WHERE kind != '' AND key NOT IN (SELECT key FROM {self._urls} WHERE outcome NOT IN {LISTED})"""
             )
+            self._connection.executemany(insert, ((*row[:3], extensions_in_memory(row[3]), row[4]) for row in rows))
         self._has_published = self.count_published() > 0
 
     def end(self) -> None:
@@ -141,8 +142,8 @@ class SqliteFrontier:
         if (record := visit.record) is None:
             self._execute(f"DELETE FROM {self._records} WHERE key = ?", (key,))
         elif visit.is_fresh:
-            page = record.page
-            entry = (key, record.url, record.kind, record.lastmod, record.extensions, record.etag, record.last_modified)
+            page, extensions = record.page, stored_extensions(record.extensions)
+            entry = (key, record.url, record.kind, record.lastmod, extensions, record.etag, record.last_modified)
             canonical = page.canonical if page and page.url == record.url else ""
             content = (page.title if page else "", canonical or "", record.digest, page and packed(page))
             self._execute(f"REPLACE INTO {self._records} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", entry + content)
@@ -154,6 +155,7 @@ class SqliteFrontier:
         columns = "url, kind, lastmod, extensions, digest, page, etag, last_modified"
         if row := self._one(f"SELECT {columns} FROM {self._records} WHERE key = ?", key):
             url, kind, lastmod, extensions, digest, page, etag, last_modified = row
+            extensions = extensions_in_memory(extensions)
             record = Record(url, kind, lastmod, extensions, digest, page and unpacked(page), etag, last_modified)
         return Earlier(entry and Entry._make(entry), record)
 
@@ -289,7 +291,8 @@ class SqliteFrontier:
             SELECT r.url, lastmod, extensions, r.digest, title, CASE WHEN target = '' THEN canonical ELSE '' END, kind
             FROM {self._urls} JOIN {self._records} r USING (key) WHERE outcome IN {LISTED}
             GROUP BY r.url ORDER BY r.url"""
-        return map(ListedPage._make, self._execute(query))
+        rows = self._execute(query)
+        return (ListedPage(url, date, extensions_in_memory(stored), *rest) for url, date, stored, *rest in rows)
 
     def _one(self, query: str, *values: object) -> Any:
         return self._execute(query, values).fetchone()

@@ -6,6 +6,7 @@ A new file takes all the steps too, so no table is described twice. A released s
 from __future__ import annotations
 
 import sqlite3
+from collections.abc import Callable
 from typing import NamedTuple
 
 
@@ -13,6 +14,16 @@ class _Step(NamedTuple):
     shared: tuple[str, ...] = ()
     each_crawl: tuple[str, ...] = ()
     """Each start URL has a pair of tables, so that no query of the crawl's hot path has to ask whose row it is."""
+    rewrite_crawl: Callable[[sqlite3.Connection, CrawlTables], None] = lambda _connection, _tables: None
+
+
+def _extensions_as_json(connection: sqlite3.Connection, tables: CrawlTables) -> None:
+    """Format 1 held them as they are packed in memory."""
+    from ...domain.crawl.stored_page import stored_extensions
+
+    rows = connection.execute(f"SELECT extensions, rowid FROM {tables.records} WHERE extensions GLOB '[0-9]*'")
+    update = f"UPDATE {tables.records} SET extensions = ? WHERE rowid = ?"
+    connection.executemany(update, ((stored_extensions(packed), row) for packed, row in rows))
 
 
 _NOW = "CAST(strftime('%s', 'now') AS INTEGER)"
@@ -58,6 +69,7 @@ _FORMAT_2 = _Step(
         f"UPDATE notify_marks SET value = {_NOW} WHERE value = 1",
         f"UPDATE notify_queue SET since = {_NOW}",
     ),
+    rewrite_crawl=_extensions_as_json,
 )
 _STEPS = (_FORMAT_1, _FORMAT_2)
 STATE_FORMAT = len(_STEPS)
@@ -105,5 +117,7 @@ def _crawl_ids(connection: sqlite3.Connection) -> list[str]:
 
 
 def _apply_to_crawl(connection: sqlite3.Connection, step: _Step, crawl_id: str) -> None:
+    tables = CrawlTables.named(crawl_id)
     for statement in step.each_crawl:
-        connection.execute(statement.format(**CrawlTables.named(crawl_id)._asdict()))
+        connection.execute(statement.format(**tables._asdict()))
+    step.rewrite_crawl(connection, tables)

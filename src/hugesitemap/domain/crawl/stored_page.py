@@ -7,6 +7,7 @@ import zlib
 
 import deflate
 
+from ..sitemap.extensions import pack, unpack
 from ..web.page import Page
 
 _KEYS = (
@@ -29,3 +30,12 @@ def unpacked(stored: bytes) -> Page:
     page = Page(**json.loads(values), links=links)
     page.canonicals = set(page.canonicals)
     return page
+
+
+def stored_extensions(in_memory: str) -> str:
+    """JSON: for each element its tag, its attributes, and its text or children."""
+    return in_memory and _to_json(unpack(in_memory))
+
+
+def extensions_in_memory(stored: str) -> str:
+    return stored and pack(json.loads(stored))
