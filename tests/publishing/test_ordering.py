@@ -141,3 +141,18 @@ def test_sources_fill_their_own_sections_and_end_one_by_one(tmp_path, count):
     result = generate_sitemap(GenerateRequest(URL, tmp_path / "sitemap.xml", sources=sources, sections=sections))
     expected = {"": 1, "matching": 1} | {f"key{number}": 700 + (number == 0) for number in range(count)}
     assert {file.section: file.url_count for file in result.files[:-1]} == expected
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_many_sections_of_a_large_site_each_get_their_urls_in_order(tmp_path, jobs):
+    paths = [f"{number % 11}/{number % 7}/{number}" for number in range(60_000)]
+    sections = [Section(f"s{digit}", f"/{digit}/") for digit in range(6)]
+    request = GenerateRequest(URL, tmp_path / "sitemap.xml", sources=[paths], sections=sections, jobs=jobs)
+    listed = {
+        file.section: re.findall("<loc>(.*?)</loc>", file.path.read_text())
+        for file in generate_sitemap(request).files[:-1]
+    }
+    expected = {}
+    for loc in sorted(URL + path for path in paths):
+        expected.setdefault(next((each.name for each in sections if each.match in loc), ""), []).append(loc)
+    assert listed == expected

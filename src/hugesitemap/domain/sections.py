@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 
 from .errors import ConfigurationError
@@ -13,6 +14,9 @@ from .sitemap.batch import DEFAULTED, Batch, is_constant, positions_by_value, pr
 
 MAIN = ""
 """The section of every URL that no other section takes."""
+
+Expressions = tuple[tuple[str, str], ...]
+"""Each section's name and `match`, in order."""
 
 _STANDS_ALONE = re.compile(r"\\[1-9]|\(\?[aiLmsuxP(]")
 """Group numbers, names and flags would mean something else in a larger expression."""
@@ -49,25 +53,40 @@ class Router:
 
     def __init__(self, sections: Sequence[Section]) -> None:
         self._sections = {section.name: section for section in sections}
-        self._patterns = [(each.name, re.compile(each.match)) for each in sections if each.match is not None]
-        self._combined: dict[int, re.Pattern[str]] = {}
-        markers = accumulate(pattern.groups + 1 for _, pattern in self._patterns)
-        self._place_of_marker = {marker: place for place, marker in enumerate(markers)}
-        self._can_combine = not any(_STANDS_ALONE.search(pattern.pattern) for _, pattern in self._patterns)
+        self.expressions = tuple((each.name, each.match) for each in sections if each.match is not None)
 
     def route(self, batch: Batch, asked: list[str] | None = None) -> Iterator[tuple[str, Batch]]:
         """Each section's share, with its defaults filled in. `asked` holds the section that a source chose, or ""."""
         if not self._sections:
-            yield MAIN, _with_defaults(batch, None)
-            return
-        names = self._names(batch.locs)
-        if asked:
-            names = [own or found for own, found in zip(asked, names, strict=True)]
+            return iter([(MAIN, _with_defaults(batch, None))])
+        return self.shares(batch, asked, matching_sections(self.expressions, batch))
+
+    def shares(self, batch: Batch, asked: list[str] | None, matching: list[str]) -> Iterator[tuple[str, Batch]]:
+        """The rest of `route`, for a caller that has had `matching_sections` run elsewhere."""
+        names = [own or found for own, found in zip(asked, matching, strict=True)] if asked else matching
         for name, share in batch.grouped(names):
             yield name, _with_defaults(share, self._sections.get(name))
 
-    def _names(self, locs: list[str]) -> list[str]:
-        if self._can_combine and self._patterns:
+
+def matching_sections(expressions: Expressions, batch: Batch) -> list[str]:
+    return _matcher(expressions).names(batch.locs) if expressions else [MAIN] * len(batch)
+
+
+@lru_cache(maxsize=1)
+def _matcher(expressions: Expressions) -> _Matcher:
+    return _Matcher(expressions)
+
+
+class _Matcher:
+    def __init__(self, expressions: Expressions) -> None:
+        self._patterns = [(name, re.compile(match)) for name, match in expressions]
+        self._combined: dict[int, re.Pattern[str]] = {}
+        markers = accumulate(pattern.groups + 1 for _, pattern in self._patterns)
+        self._place_of_marker = {marker: place for place, marker in enumerate(markers)}
+        self._can_combine = not any(_STANDS_ALONE.search(match) for _, match in expressions)
+
+    def names(self, locs: list[str]) -> list[str]:
+        if self._can_combine:
             names = [*(name for name, _ in self._patterns), MAIN]
             return list(map(names.__getitem__, self._places(locs, len(self._patterns))))
         return [next((name for name, pattern in self._patterns if pattern.search(loc)), MAIN) for loc in locs]

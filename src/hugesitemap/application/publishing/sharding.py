@@ -48,7 +48,7 @@ class Sharding:
         self._cutters = {name: ShardCutter(most, self.ranges[name]) for name, most in self._max_urls.items()}
         self._router = Router(request.sections)
         self._news = ShardCutter(MAX_NEWS_ENTRIES)
-        self._shelf = Shelf(output.workspace.new_sorter()) if len(request.sections) > _MOST_SECTIONS_AT_ONCE else None
+        self._shelf = Shelf(output.workspace, self._router) if len(request.sections) > _MOST_SECTIONS_AT_ONCE else None
         self._comparer = Comparer(output, draft, changes)
         self.url_count = 0
 
@@ -59,11 +59,11 @@ class Sharding:
             self._changes.count_as_added(batch)
         batch, news = split_off_news(batch, workspace.now, workspace.tally)
         self.add_news(news)
-        for section, share in self._router.route(batch, sections):
-            if self._shelf:
-                self.url_count += len(share)
-                self._shelf.put(section, share)
-            else:
+        if self._shelf:
+            self.url_count += len(batch)
+            self._shelf.put(batch, sections)
+        else:
+            for section, share in self._router.route(batch, sections):
                 self.add_to(section, share)
 
     def add_to(self, section: str, batch: Batch) -> None:
