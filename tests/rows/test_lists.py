@@ -289,7 +289,8 @@ def test_an_index_cannot_name_a_file_outside_its_folder(listed, tmp_path):
         ("a.csv", CSV.encode("cp1252"), "a.csv, line 2 is not UTF-8 text.*encoding"),
         ("a.txt", TEXT.encode("utf-16-le"), "a.txt.* not UTF-8 text.*--encoding"),
         ("a.txt", "/a\n".encode("utf-16-le"), "a.txt has a NUL character.*--encoding"),
-        ("a.txt.gz", gzip.compress(TEXT.encode())[:-9], "cut short"),
+        # The first bytes name the test, and every worker must find the same name.
+        ("a.txt.gz", gzip.compress(TEXT.encode(), mtime=0)[:-9], "cut short"),
         ("a.txt", "/a\n" + "x" * 5_000_000, "line 2 is over"),
         ("a.csv", "slug,date\na,2026-01-01\n", "line 1 has no column named loc.*'slug', 'date'"),
         ("a.csv", "/a,2026-01-01\n", "no header row"),
