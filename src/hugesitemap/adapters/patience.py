@@ -45,10 +45,7 @@ def with_patience(
             yield got[0]
         thread.join()
     except Empty:
-        raise SourceError(
-            f"{name} sent nothing for {seconds:g} s, so the published sitemap was left as it is. It may be stopped "
-            "or waiting for a lock. If it is only slow, raise max_silence."
-        ) from None
+        raise silence_of(name, seconds) from None
     finally:
         abandoned.set()
         while not handed.empty():
@@ -56,3 +53,10 @@ def with_patience(
         if thread.is_alive():
             interrupt()
             thread.join(_PARTING_SECONDS)
+
+
+def silence_of(name: str, seconds: float) -> SourceError:
+    return SourceError(
+        f"{name} sent nothing for {seconds:g} s, so the published sitemap was left as it is. It may be stopped "
+        "or waiting for a lock. If it is only slow, raise max_silence."
+    )

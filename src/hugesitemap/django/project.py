@@ -31,7 +31,10 @@ class Site(NamedTuple):
 
 def configured_site() -> Site:
     request, given = checked_settings()
-    sitemaps = [ProjectSitemap(name, _instance(each, request), request.base_url) for name, each in given.items()]
+    sitemaps = [
+        ProjectSitemap(name, _instance(each, request), request.base_url, request.max_silence)
+        for name, each in given.items()
+    ]
     sections = {section.name: section for section in request.sections}
     for each in sitemaps:
         sections.setdefault(each.section, Section(each.section, max_urls=min(each.limit, request.max_urls)))

@@ -21,6 +21,7 @@ from django.utils import translation
 
 from .. import IterableSource, SitemapError, SourceError
 from ..application.sources import SourceFacts
+from .patience import queries_end_within
 from .querysets import Items, parts_of
 
 if TYPE_CHECKING:
@@ -35,13 +36,14 @@ _URL_MAKING = ("get_urls", "_urls", "_location", "_get")
 
 
 class ProjectSitemap:
-    def __init__(self, section: str, sitemap: Any, base_url: str) -> None:
+    def __init__(self, section: str, sitemap: Any, base_url: str, max_silence: float) -> None:
         self.section = section
         self.label = f"the sitemap {section!r}"
         self.limit: int = sitemap.limit
         self.may_be_empty = bool(getattr(sitemap, "may_be_empty", False))
         self._sitemap = copy.copy(sitemap)  # Requests in other threads may be using the project's own.
         self._base = urlsplit(base_url)
+        self._max_silence = max_silence
 
     @cached_property
     def domain(self) -> str:
@@ -73,7 +75,7 @@ class ProjectSitemap:
         # Each part is made in one go, because the caller reads other sources in between, in its own language.
         parts = self._own_pages() if self.has_own_paging else self._parts()
         while True:
-            with self.in_default_language():
+            with queries_end_within(self._max_silence, self.label), self.in_default_language():
                 rows = next(parts, None)
             if rows is None:
                 return
