@@ -42,6 +42,20 @@ def test_a_workbook_with_one_cell_far_out_is_refused_before_it_is_loaded(listed)
         listed("a.xlsx", file.getvalue())
 
 
+def test_cells_that_do_not_name_their_place_are_read_and_count_towards_the_size(listed):
+    def book_of(rows):
+        file, name = io.BytesIO(), "xl/worksheets/sheet1.xml"
+        with zipfile.ZipFile(io.BytesIO(workbook(Pages=[]))) as given, zipfile.ZipFile(file, "w") as members:
+            for each in set(given.namelist()) - {name}:
+                members.writestr(each, given.read(each))
+        return zipped(name, f"<worksheet><sheetData>{rows}</sheetData></worksheet>", file.getvalue())
+
+    cell = '<c t="str"><v>/a</v></c>'
+    assert listed("a.xlsx", book_of(f"<row>{cell}</row>" * 5_000))[0] == {"/a": {}}
+    with pytest.raises(SourceError, match="spans over 20,000,000 cells"):
+        listed("a.xlsx", book_of(f"<row>{cell * 5_000}</row>{'<row/>' * 5_000}<row>{cell}</row>"))
+
+
 @pytest.mark.parametrize("piece_bytes", [300, 1 << 20])
 def test_only_cells_with_values_count_towards_a_workbooks_size(listed, monkeypatch, piece_bytes):
     monkeypatch.setattr(workbook_reader, "_PIECE_BYTES", piece_bytes)

@@ -44,6 +44,8 @@ _REFERENCE = re.compile(rb"""r(?<![\w:.-]r)\s*=\s*["']\$?([A-Za-z]{0,12})\$?([0-
 _EMPTY_CELL = re.compile(rb"<c [^<>]*(?:/>|></c>)")
 """It has only a style, and the library passes over it."""
 _EMPTY_ROW = re.compile(rb"<row [^<>]*(?:/>|></row>)")
+_UNPLACED = re.compile(rb"<(?:\w+:)?(?:(row)|c)(?=[\s/>])(?![^<>]*\sr\s*=)|(</(?:\w+:)?row)")
+"""A row or a cell with no `r` lies just after the one before. Also matches the end of a row."""
 _CLAIMED_STRINGS = re.compile(rb"""uniqueCount\s*=\s*["']([0-9]{1,20})""")
 
 
@@ -150,13 +152,18 @@ def _check_size(path: Path, name: str) -> None:
 def _cells_in(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> int:
     """The most that the library may set aside for one part: the span of its cells, or the count that it claims."""
     columns, rows, claimed = 1, 1, 0
+    more_rows = more_columns = in_this_row = 0
     with archive.open(member) as part:
         for piece in _whole_rows(part):
             references = _REFERENCE.findall(_EMPTY_ROW.sub(b"", _EMPTY_CELL.sub(b"", piece)))
             columns = max([columns, *map(_column_number, {letters for letters, _ in references})])
             rows = max([rows, *map(int, {digits for _, digits in references})])
             claimed = max([claimed, *map(int, _CLAIMED_STRINGS.findall(piece))])
-    return max(columns * rows, claimed)
+            for is_row, ends_row in _UNPLACED.findall(piece):
+                more_rows += bool(is_row)
+                in_this_row = 0 if is_row or ends_row else in_this_row + 1
+                more_columns = max(more_columns, in_this_row)
+    return max((columns + more_columns) * (rows + more_rows), claimed)
 
 
 def _whole_rows(part: IO[bytes]) -> Iterator[bytes]:
