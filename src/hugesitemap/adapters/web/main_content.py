@@ -10,18 +10,12 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from ...domain.web.stamps import without_stamps
+
 _FURNITURE_TAGS = ("script", "style", "noscript", "nav", "aside", "footer")
 _FURNITURE = ", ".join(_FURNITURE_TAGS)
 _FURNITURE_ROLES = {"navigation", "banner", "contentinfo", "complementary", "search"}
 _FURNITURE_NAMES = ("nav", "navbar", "navigation", "menu", "sidebar", "footer", "breadcrumbs")
-
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
-_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
-_DATE = rf"(?:\d{{4}}[-./]\d\d[-./]\d\d|\d\d?[-./]\d\d?[-./]\d{{4}}|(?:{_MONTH}{_DAY}|{_DAY}{_MONTH}),?\d{{4}})"
-_TIME = r"(?:(?:T|,|at)?\d\d?:\d\d[\d:.]{0,13}(?:[AaPp][Mm])?(?:[+-]\d\d:?\d\d)?)?"
-_STAMP_WORDS = (b"pdate", b"odified", b"uilt", b"uild", b"enerated", "©".encode())
-_STAMP = re.compile(rf"©(?:\d{{4}}\W{{1,3}})?\d{{4}}|[a-z][^\d.]{{0,48}}?{_DATE}{_TIME}".encode())
-"""Such as "Last updated on May 4, 2026", from one of those words on, and with no white space."""
 
 _HEX_TO_ZERO = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _HEX_RUN = re.compile(rb"[0-9a-f]{8,}(?=(\.(?!html?|php|aspx?)\w)?)")
@@ -42,20 +36,7 @@ def main_content(tree: LexborHTMLParser, title: str) -> bytes:
         elif (href := values.get("href")) and href[0] != "#":
             links.append(href)
     text = f"{title}\0{main.text()}".encode().translate(None, _WHITE_SPACE)
-    return b"%b\0%b" % (_without_stamps(text), _without_versions("\0".join(links).encode()))
-
-
-def _without_stamps(text: bytes) -> bytes:
-    """Finding a word takes a tenth of the time of searching with an expression."""
-    for word in _STAMP_WORDS if b"20" in text else ():
-        pieces: list[bytes] = []
-        kept_from = at = 0
-        while (at := text.find(word, at) + 1) > 0:
-            if stamp := _STAMP.match(text, at - 1):
-                pieces.append(text[kept_from : at - 1])
-                kept_from = at = stamp.end()
-        text = b"".join([*pieces, text[kept_from:]])
-    return text
+    return b"%b\0%b" % (without_stamps(text), _without_versions("\0".join(links).encode()))
 
 
 def _without_furniture(tree: LexborHTMLParser) -> LexborNode | None:
