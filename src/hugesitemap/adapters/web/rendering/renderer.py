@@ -34,8 +34,14 @@ class _Template:
     """What is known of the pages that load the same scripts."""
 
     pages: int = 0
+    samples_under_way: int = 0
     needs_browser: bool = False
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    sample_ended: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def wants_a_sample(self) -> bool:
+        number = self.pages + self.samples_under_way
+        return number < _FIRST_SAMPLES or number % _SAMPLE_EVERY == 0
 
 
 class SettlingRenderer:
@@ -79,15 +85,23 @@ class SettlingRenderer:
         if len(self._templates) > _MOST_TEMPLATES:
             self._templates.clear()
         template = self._templates[served.template]
-        async with template.turn:  # Pages wait for the sample's verdict, so that none slips by unrendered.
-            if not template.needs_browser:
-                rendering = None
-                if template.pages < _FIRST_SAMPLES or template.pages % _SAMPLE_EVERY == 0:
-                    rendering = await self._render(response, site)
-                    template.needs_browser = rendering.view is None or rendering.view.adds_to(served)
-                template.pages += 1
-                return rendering
-        return await self._render(response, site)
+        # Pages wait for the samples' verdict, so that none slips by unrendered.
+        while template.samples_under_way and not (template.needs_browser or template.wants_a_sample):
+            template.sample_ended.clear()
+            await template.sample_ended.wait()
+        if template.needs_browser:
+            return await self._render(response, site)
+        rendering = None
+        if template.wants_a_sample:
+            template.samples_under_way += 1
+            try:
+                rendering = await self._render(response, site)
+            finally:
+                template.samples_under_way -= 1
+                template.sample_ended.set()
+            template.needs_browser |= rendering.view is None or rendering.view.adds_to(served)
+        template.pages += 1
+        return rendering
 
     async def _render(self, response: Response, site: RenderedSite) -> _Rendering:
         log, views = Log(), dict[bytes, View]()
