@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.process_worker import serve; serve()"
 _PIPE_BYTES = 1 << 20
+_SMALL_HEAP = {"MALLOC_TOP_PAD_": str(2 << 20)}
+"""Unless this is set, glibc moves ever larger buffers into its heap, which then cannot shrink. See mallopt(3)."""
 
 
 class ProcessPool(Executor):
@@ -78,6 +80,7 @@ def _started(python: str) -> subprocess.Popen[bytes]:
         [python, "-X", f"utf8={sys.flags.utf8_mode}", "-c", _START, *map(str, sys.path)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        env=_SMALL_HEAP | os.environ,
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
