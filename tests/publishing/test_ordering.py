@@ -28,6 +28,7 @@ DATES = st.sampled_from(
 @given(st.lists(st.lists(st.text("ab\t", max_size=6))), st.integers(1, 600))
 def test_the_disk_sort_sorts_through_any_number_of_passes(monkeypatch, chunks, run_bytes):
     monkeypatch.setattr(disk_sort, "_MOST_RUNS", 3)
+    monkeypatch.setattr(disk_sort, "_MOST_RUNS_IN_ONE_PASS", 5)
     monkeypatch.setattr(disk_sort, "_MERGE_BYTES", 24)
     with closing(disk_sort.DiskSorter(run_bytes)) as sorter:
         for chunk in chunks:

@@ -125,9 +125,9 @@ def _entries(tag: str, batch: Batch) -> str:
 
 def _escaped(values: list[str]) -> list[str]:
     text = "".join(values)
-    if "&" not in text and "<" not in text and ">" not in text:
-        return values
-    return escaped_text("\n".join(values)).split("\n")
+    if "<" in text or ">" in text:
+        return list(map(escaped_text, values))
+    return [value.replace("&", "&amp;") for value in values] if "&" in text else values
 
 
 class _KeepNothing:

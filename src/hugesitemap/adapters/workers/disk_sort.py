@@ -15,6 +15,8 @@ _BYTES_PER_LINE = 60
 _MERGE_BYTES = 3 << 18
 _SMALL_RUN_BYTES = 1 << 19
 _MOST_RUNS = 64
+_MOST_RUNS_IN_ONE_PASS = 320
+"""A wide merge is slower by the line, but up to here still quicker than two narrow ones."""
 _CHUNK_LINES = 4_096
 
 
@@ -45,7 +47,8 @@ class DiskSorter:
             self._lines.sort()
             return _chunks(self._lines)
         self._spill()
-        while len(self._runs) > _MOST_RUNS:
+        needs_two_passes = len(self._runs) > _MOST_RUNS_IN_ONE_PASS
+        while needs_two_passes and len(self._runs) > _MOST_RUNS:
             count = min(_MOST_RUNS, len(self._runs) - _MOST_RUNS + 1)
             first, self._runs = self._runs[:count], self._runs[count:]
             self._write_run(map(_as_bytes, self._merged(first)))
