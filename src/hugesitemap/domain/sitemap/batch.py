@@ -106,6 +106,9 @@ class Batch:
         """They may be with digests, without, or both."""
         if not lines:
             return Batch()
+        # Many lists hold only URLs, and splitting off their empty values would take twice as long.
+        if lines[0].endswith("\t" * EXTENSIONS) and "\t" not in "".join(bare := list(map(str.rstrip, lines))):
+            return Batch(bare)
         fields = "\t".join(lines).split("\t")
         width, uneven = divmod(len(fields), len(lines))
         if uneven:
