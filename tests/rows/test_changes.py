@@ -69,7 +69,8 @@ def test_update_does_not_miss_a_transaction_that_commits_late(database, cli, tmp
         assert run("generate") == ["/gone", "/old"]
         late.run("COMMIT")
 
-    assert run("update", overlap=0) == ["/gone", "/old"]
+    if database.is_in_utc():  # Where its zone is not the site's, the hours between them are read again anyway.
+        assert run("update", overlap=0) == ["/gone", "/old"]
     assert run("update") == ["/late", "/old"]
     updated = published(tmp_path / "sitemap.xml")
     run("generate")

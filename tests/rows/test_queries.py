@@ -77,7 +77,7 @@ def test_the_sql_is_sent_as_written(database):
 def test_native_dates_decimals_and_json_work(database, monkeypatch, kind, value, expected):
     monkeypatch.setenv("PGTZ", "Asia/Kolkata")
     monkeypatch.setenv("PGDATESTYLE", "SQL, DMY")
-    if database.engine == "mysql" and database.run("SELECT NOW() = UTC_TIMESTAMP()") != [(1,)]:
+    if database.engine == "mysql" and not database.is_in_utc():
         pytest.skip("the server's zone is not UTC")
     json = "JSONB" if database.engine == "postgresql" else "JSON"
     database.run(f"CREATE TABLE PAGES (loc TEXT, lastmod {kind}, priority DECIMAL(2, 1), images {json})")

@@ -32,6 +32,10 @@ class Database:
         }
         return QuerySource(sql.replace("PAGES", self.table), **{"dsn": self.dsn, **keys})
 
+    def is_in_utc(self):
+        asking = {"postgresql": "SELECT extract(timezone FROM now()) = 0", "mysql": "SELECT NOW() = UTC_TIMESTAMP()"}
+        return self.engine == "sqlite" or bool(self.run(asking[self.engine])[0][0])
+
     def second_session(self):
         return Database(self.engine, self.dsn, connect(self.engine, self.dsn), self.table)
 
