@@ -9,39 +9,37 @@ import socket
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from threading import Event, Timer
+from threading import Event, Timer, get_ident
 from typing import Any
 
 from django.db import connections
+from django.db.backends.signals import connection_created
 
 from ..adapters.patience import silence_of
 
 
 @contextmanager
 def queries_end_within(seconds: float, name: str) -> Generator[None]:
-    hang_ups: dict[object, Callable[[], None]] = {}
-    is_over = Event()
+    hang_ups: list[Callable[[], None]] = []
+    is_over, our_thread = Event(), get_ident()
 
-    def note(connection: Any) -> None:
-        """Before a query, because MySQL's driver tells another thread nothing during one."""
-        if connection is not None and connection not in hang_ups:
+    def note(connection: Any, **_: object) -> None:
+        """Before any query, because MySQL's driver tells another thread nothing during one."""
+        if get_ident() == our_thread:
             with suppress(Exception):  # It is closed, or of a driver that offers no way.
-                hang_ups[connection] = _way_to_hang_up(connection, cleanup)
-
-    def noting(execute: Callable[..., Any], sql: Any, values: Any, many: bool, context: dict[str, Any]) -> Any:
-        note(context["connection"].connection)
-        return execute(sql, values, many, context)
+                hang_ups.append(_way_to_hang_up(connection.connection, cleanup))
 
     def give_up() -> None:
         is_over.set()
-        for hang_up in list(hang_ups.values()):
+        for hang_up in hang_ups:
             with suppress(Exception):  # It was closed meanwhile.
                 hang_up()
 
     with ExitStack() as cleanup:
-        for database in connections.all():
-            note(database.connection)
-            cleanup.enter_context(database.execute_wrapper(noting))
+        for connection in connections.all(initialized_only=True):
+            note(connection)
+        connection_created.connect(note)
+        cleanup.callback(connection_created.disconnect, note)
         timer = Timer(seconds, give_up)
         timer.start()
         try:
