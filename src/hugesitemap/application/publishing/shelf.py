@@ -12,7 +12,9 @@ from ..ports import Workspace
 from ..tasks import TaskWindow
 
 _ENTRIES_PER_LINE = 512
-_BATCHES_PER_TASK = 6
+_ENTRIES_PER_TASK = 6_000
+_MOST_BATCHES_PER_TASK = 6
+"""Long entries come in small batches."""
 
 
 class Shelf:
@@ -30,7 +32,7 @@ class Shelf:
         self._waiting.extend(batch)
         self._asked += asked or [""] * len(batch)
         self._batches += 1
-        if self._batches % _BATCHES_PER_TASK == 0:
+        if len(self._waiting) >= _ENTRIES_PER_TASK or self._batches == _MOST_BATCHES_PER_TASK:
             self._route_waiting()
 
     def by_section(self) -> Iterator[tuple[str, Batch]]:
@@ -46,7 +48,7 @@ class Shelf:
     def _route_waiting(self) -> None:
         """The workers do the matching: they have no shard to write until the shelf is full."""
         batch, asked = self._waiting, self._asked
-        self._waiting, self._asked = Batch(), []
+        self._waiting, self._asked, self._batches = Batch(), [], 0
         store = partial(self._store, batch, asked if any(asked) else None)
         if expressions := self._router.expressions:
             self._matching.run(matching_sections, expressions, Batch(batch.locs), urls=len(batch), then=store)
