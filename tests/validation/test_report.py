@@ -138,6 +138,34 @@ def test_a_validation_s_report_says_where_the_rest_is_and_names_no_local_folder(
     assert str(tmp_path) not in text
 
 
+def test_a_local_folder_is_not_cut_out_of_a_url_with_the_same_path(check, tmp_path):
+    validation = check(urlset(url(f"{tmp_path.as_posix()}/a b")), statistics=True)
+    write_validation_report(tmp_path / "r.html", validation)
+    assert f"{tmp_path.as_posix()}/a b" in html.parse(tmp_path / "r.html").getroot().text_content()
+
+
+@pytest.mark.parametrize(
+    ("source", "rows", "shown"),
+    [
+        ("www", "", "www/dead.html"),
+        ("rows.csv", "url,lastmod\n/a,soon\n", "rows.csv, line 2: soon"),
+        ("rows.csv", "", "no URLs to list from rows.csv"),
+    ],
+)
+def test_a_run_s_report_names_no_local_folder(source, rows, shown, cli, tmp_path):
+    folder = tmp_path / "my clients"
+    (folder / "www").mkdir(parents=True)
+    (folder / "www/index.html").write_text("x")
+    (folder / "www/dead.html").symlink_to("nowhere")
+    (folder / "rows.csv").write_text(rows)
+    places = ("-o", tmp_path / "new/sitemap.xml", "--previous", tmp_path / "live/sitemap.xml")
+    cli("generate", folder / source, "--base-url", SITE, *places, "--report", tmp_path / "r.html")
+    text = html.parse(tmp_path / "r.html").getroot().text_content()
+    assert shown in text
+    assert str(tmp_path) not in text
+    assert "my clients" not in text
+
+
 def test_every_reason_has_words():
     root = Path(__file__).parents[2]
     source = "".join(path.read_text(encoding="utf-8") for path in (root / "src").rglob("*.py"))

@@ -16,7 +16,7 @@ import click
 
 from ...application.result import GenerateResult
 from ...domain.errors import ConfigurationError, SitemapError
-from ..config.overwrites import refuse_overwrites
+from ..config.overwrites import files_read_by, refuse_overwrites
 from .exits import gravest, status_of
 from .progress import progress_bar
 from .summary import exit_status, print_summary, site_record
@@ -91,7 +91,8 @@ class Generation:
         statistics = [SiteStatistics() for _ in requests]
         outcomes = list(map(self._run_site, requests, statistics))
         results = [SitemapError(describe(each.error)) if each.error else each.result for each in outcomes]
-        write_run_report(path, list(zip([each.name for each in requests], results, statistics, strict=True)))
+        sites = list(zip([each.name for each in requests], results, statistics, strict=True))
+        write_run_report(path, sites, [place for each in requests for place in _places_of(each)])
         return outcomes
 
     def _run_site(self, request: GenerateRequest, statistics: SiteStatistics | None = None) -> _Outcome:
@@ -115,3 +116,11 @@ class Generation:
                     statistics.watch(batch)
 
             return self.produce(request, watch=watch)
+
+
+def _places_of(request: GenerateRequest) -> list[StrPath]:
+    from ..site_output import state_path_of
+
+    roots = [each.root for each in request.directories]
+    written = [request.output_path, request.previous, state_path_of(request), *request.side_files]
+    return [*roots, *files_read_by(request), *filter(None, written)]

@@ -20,11 +20,7 @@ def refuse_overwrites(
     """`side_files` maps a flag to the file that it writes. `inputs` are the other files that the command reads."""
     in_use = {_identity(path) for path in inputs if path}
     for site in sites:
-        lists: list[StrPath | None] = [
-            getattr(getattr(source, "settings", None), "path", None) for source in site.sources
-        ]
-        rules = [site.filter_spec.ignore_file, site.filter_spec.keep_file]
-        read = {_identity(path) for path in (*lists, *rules, site.robots_txt) if path}
+        read = set(map(_identity, files_read_by(site)))
         plain = os.fspath(site.output_path).removesuffix(".gz")
         # One site may well list what another publishes, so only its own sources count here.
         for output in (plain, f"{plain}.gz"):
@@ -38,6 +34,12 @@ def refuse_overwrites(
         if _identity(path) in in_use:
             raise ConfigurationError(f"{flag} {path} would overwrite a source or another output. Choose another file.")
         in_use.add(_identity(path))
+
+
+def files_read_by(site: GenerateRequest) -> list[StrPath]:
+    lists: list[StrPath | None] = [getattr(getattr(source, "settings", None), "path", None) for source in site.sources]
+    rules = [site.filter_spec.ignore_file, site.filter_spec.keep_file]
+    return [path for path in (*lists, *rules, site.robots_txt) if path]
 
 
 def _identity(path: StrPath) -> object:

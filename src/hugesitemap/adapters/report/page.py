@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timezone
 from functools import partial
 from pathlib import Path
@@ -24,6 +24,7 @@ from .reasons import reason_for
 
 if TYPE_CHECKING:
     from ...application.result import GenerateResult
+    from ...domain.settings import StrPath
     from ...domain.validation.outcome import Audit, Validation
 
 _ROWS = 200
@@ -32,8 +33,11 @@ _LONGEST_TEXT = 600
 
 
 def write_run_report(
-    path: str | os.PathLike[str], sites: Sequence[tuple[str, GenerateResult | SitemapError, SiteStatistics]]
+    path: str | os.PathLike[str],
+    sites: Sequence[tuple[str, GenerateResult | SitemapError, SiteStatistics]],
+    places: Iterable[StrPath] = (),
 ) -> None:
+    """`places` are what the runs read and wrote. The report shows each without the folder that holds it."""
     rows = max(5, _ROWS // max(1, len(sites)))
     views = [
         {"name": name, "error": str(result)}
@@ -42,7 +46,7 @@ def write_run_report(
         for name, result, statistics in sites
     ]
     views.sort(key=lambda view: "error" not in view)
-    _write(path, "run.html", "", sites=views, rows=rows)
+    _write(path, "run.html", places, sites=views, rows=rows)
 
 
 def write_validation_report(path: str | os.PathLike[str], validation: Validation) -> None:
@@ -59,17 +63,14 @@ def _write_check(path: str | os.PathLike[str], validation: Validation, audit: Au
     statistics = validation.statistics or SiteStatistics()
     target = validation.target
     origin = origin_of(spell(target) or "") or main_origin(statistics)
-    # Where the files lie on this machine is nothing to the report's reader.
-    folder = (
-        os.path.dirname(validation.files[0].name) if validation.files and is_local(validation.files[0].name) else ""
-    )
+    local = [each.name for each in validation.files[:1] if is_local(each.name)]
     _write(
         path,
         "validation.html",
-        folder,
+        local,
         validation=validation,
         audit=audit,
-        subject=validation.files[0].name if folder and not audit else target,
+        subject=local[0] if local and not audit else target,
         origin=origin,
         groups=finding_groups(validation),
         counts={finding.code: finding.count for finding in validation.findings},
@@ -113,8 +114,7 @@ def _shape(statistics: SiteStatistics) -> dict[str, object]:
     }
 
 
-def _write(path: str | os.PathLike[str], template: str, folder: str, **values: object) -> None:
-    """Paths are shown from `folder` on."""
+def _write(path: str | os.PathLike[str], template: str, places: Iterable[StrPath], **values: object) -> None:
     import jinja2
 
     environment: Any = jinja2.Environment(
@@ -123,9 +123,10 @@ def _write(path: str | os.PathLike[str], template: str, folder: str, **values: o
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=partial(_presentable, folder=folder),
+        finalize=_presentable,
     )
-    environment.filters.update(number=_number, counted=counted, size=_size, percent=_percent, short=_short)
+    short = partial(_short, _folders_holding(places))
+    environment.filters.update(number=_number, counted=counted, size=_size, percent=_percent, short=short)
     page = environment.get_template(template).render(now=datetime.now(timezone.utc), **values)
     try:
         write_atomically(Path(path), [page.encode(errors="backslashreplace")])
@@ -133,16 +134,29 @@ def _write(path: str | os.PathLike[str], template: str, folder: str, **values: o
         raise SitemapError(f"cannot write the report {path}: {error.strerror}. Give another path.") from error
 
 
-def _presentable(value: object, folder: str) -> object:
+def _presentable(value: object) -> object:
     """Plain text is untrusted. What the templates' own macros return is a subclass, and passes."""
     if type(value) is not str:
         return value
-    text = mask(value.replace(folder + os.sep, "") if len(folder) > 1 else value)
+    text = mask(value)
     return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
 
 
-def _short(text: str, origin: str, home: str = "") -> str:
-    """The site's own addresses are shown as paths. Those of any other host stay whole."""
+def _folders_holding(places: Iterable[StrPath]) -> list[str]:
+    """As a message may spell them, the longest first."""
+    paths = [Path(os.path.expanduser(place)).absolute() for place in places if is_local(place)]
+    folders = {os.path.dirname(spelled) for path in paths for spelled in (path, os.path.realpath(path))}
+    return sorted((folder + os.sep for folder in folders if os.path.basename(folder)), key=len, reverse=True)
+
+
+def _short(folders: Sequence[str], text: str, origin: str = "", home: str = "") -> str:
+    """Where files lie on this machine is nothing to the reader, and the site's own addresses are shown as paths.
+
+    Those of any other host stay whole.
+    """
+    for folder in folders:
+        if folder in text:
+            text = re.sub(rf"(?<![^\s'\"(]){re.escape(folder)}", "", text)
     if not origin:
         return text
     pattern = rf"(?<!\S){re.escape(origin)}(?P<home>(?=,?(?:\s|$)))?"
