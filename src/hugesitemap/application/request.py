@@ -35,7 +35,10 @@ LOCK_WAIT = 120.0
 
 
 def absolute(path: StrPath) -> Path:
-    return Path(path).expanduser().absolute()
+    try:
+        return Path(path).expanduser().absolute()
+    except RuntimeError:
+        raise ConfigurationError(f"{path} starts with a home folder that is not known. Give the whole path.") from None
 
 
 def _site_key(default: Any, check: Callable[[Any, str], object] = lambda _value, _key: None) -> Any:
@@ -96,6 +99,8 @@ class GenerateRequest:
             if (value := getattr(self, key.name)) is not None:
                 key.metadata["check"](value, key.name)
         check_local(self.changes_path or "", "changes_path")
+        for path in filter(None, (self.output_path, self.state_dir, self.previous)):
+            absolute(path)  # An unknown home folder is refused here, before any site runs.
         for setting, count in (("jobs", self.jobs), ("delta keep", self.delta_keep)):
             if count is not None and count < 1:
                 raise ConfigurationError(f"{setting} is {count}. Give 1 or more.")
