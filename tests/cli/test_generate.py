@@ -121,9 +121,18 @@ def test_a_missing_source_is_named(cli):
     assert "absent does not exist" in run.err
 
 
-@pytest.mark.parametrize("flag", ["-o", "--previous"])
-def test_an_unknown_home_folder_is_refused_by_name(cli, flag):
-    run = cli("generate", write("urls.txt", "/a\n"), *BASE, flag, "~no-such-user/sitemap.xml", "--report", "r.html")
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("generate", "urls.txt", *BASE, "--report", "r.html", "-o"),
+        ("generate", "urls.txt", *BASE, "--report", "r.html", "--previous"),
+        ("explain", *BASE),
+        ("config-generate-examples", "--destination"),
+    ],
+)
+def test_an_unknown_home_folder_is_refused_by_name(cli, command):
+    write("urls.txt", "/a\n")
+    run = cli(*command, "~no-such-user/sitemap.xml")
     assert run.status == 78
     assert run.err.count("~no-such-user/sitemap.xml starts with a home folder that is not known") == 1
 

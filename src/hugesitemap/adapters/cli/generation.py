@@ -122,5 +122,5 @@ def _places_of(request: GenerateRequest) -> list[StrPath]:
     from ..site_output import state_path_of
 
     roots = [each.root for each in request.directories]
-    written = [request.output_path, request.previous, state_path_of(request), *request.side_files]
-    return [*roots, *files_read_by(request), *filter(None, written)]
+    others = [request.output_path, request.previous, state_path_of(request), *request.side_files]
+    return [*roots, *files_read_by(request), *filter(None, others)]

@@ -27,9 +27,10 @@ def command(invocation: Invocation, destination: Path, force: bool) -> None:
 
     Example: hugesitemap config-generate-examples --destination ./config-examples
     """
+    from ....application.request import absolute
     from ...config.scaffold import write_examples
 
-    written = write_examples(destination.expanduser(), force=force)
+    written = write_examples(absolute(destination), force=force)
     if not invocation.quiet:
         nothing = "No files generated (all already exist). Use --force to overwrite."
         say(f"Generated {len(written)} example file(s):" if written else nothing)

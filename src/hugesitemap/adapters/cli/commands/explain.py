@@ -44,7 +44,7 @@ def command(invocation: Invocation, path: Path, selection: str, **flags: Any) ->
     answers = [
         (site.name, answer)
         for site in sites
-        for answer in composition.explain_path(composition.request_for(site), path.expanduser())
+        for answer in composition.explain_path(composition.request_for(site), path)
     ]
     if not answers:
         roots = ", ".join(each.path for site in sites for each in site.directories) or "none"
